@@ -7,7 +7,10 @@ from scipy import special
 from sklearn import metrics as sk
 from timing import show
 
-from xaudit.evaluation import calibration, diagnostic, fairness, metrics, significance, transfer
+from xaudit.evaluation import metrics
+from xaudit.evaluation.checks import calibration, fairness, transfer
+from xaudit.evaluation.checks import clinical_utility as diagnostic
+from xaudit.evaluation.checks import model_comparison as significance
 from xaudit.evaluation.estimates import measure
 from xaudit.evaluation.predictions import Predictions, Sample
 from xaudit.evaluation.settings import Evaluation

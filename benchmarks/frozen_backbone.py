@@ -34,7 +34,7 @@ def floor(path):
     import timm  # noqa: F401
     import xgboost  # noqa: F401
 
-    from xaudit.engine.preparing import Places, prepare
+    from xaudit.engine.prepare import Places, prepare
     from xaudit.engine.spec import Spec, read_toml
     from xaudit.models import runtime
     from xaudit.models.frameworks import DenseNetHybrid

@@ -20,7 +20,8 @@ def audit(model, table, fault=None, explainer="shap", **keys):
     """Only the checks that the gate reads. `fault` spoils what the explainer is asked or says."""
     import xaudit
     from xaudit.evaluation import registry as evaluation
-    from xaudit.xai_validation import explainers, registry
+    from xaudit.xai_validation import registry
+    from xaudit.xai_validation.explainers import registry as explainers
 
     for checks in (
         evaluation.PREDICTION_CHECKS,
@@ -65,7 +66,7 @@ def tables(seed):
     from scipy import special
 
     from xaudit.fixtures.dementia import dementia_cohort
-    from xaudit.models.recipes import xgboost
+    from xaudit.models.recipes.recipe import xgboost
 
     cohort, training = (
         dementia_cohort(size, seed=2 * seed + at) for at, size in enumerate((POOL, 2000))

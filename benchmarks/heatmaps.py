@@ -14,7 +14,7 @@ def inputs(cases):
     import timm
     import torch
 
-    from xaudit.data.scans import Scan, fitted
+    from xaudit.data.images.scan import Scan, fitted
     from xaudit.fixtures.mri import mri_cohort
 
     torch.manual_seed(0)
@@ -27,21 +27,17 @@ def inputs(cases):
 
 
 def our_checks(cases):
-    from xaudit.data.scans import Scan, column_of
+    from xaudit.data.images.scan import Scan, column_of
     from xaudit.models.model import Model
-    from xaudit.models.network import Network
+    from xaudit.models.nn.network import Network
     from xaudit.models.spec import ImageSpec
-    from xaudit.xai_validation import (  # noqa: F401
-        filling,
-        gradcam,
-        localisation,
-        map_faithfulness,
-        randomisation,
-        stability,
-    )
     from xaudit.xai_validation.attribution import Batch
-    from xaudit.xai_validation.explainers import EXPLAINERS
-    from xaudit.xai_validation.masking import Masker
+    from xaudit.xai_validation.checks import heatmap_faithfulness as map_faithfulness
+    from xaudit.xai_validation.checks import localisation, stability
+    from xaudit.xai_validation.explainers.registry import EXPLAINERS
+    from xaudit.xai_validation.perturbation import inpainting  # noqa: F401
+    from xaudit.xai_validation.perturbation import weight_scrambling as randomisation
+    from xaudit.xai_validation.perturbation.table_masking import Masker
 
     module, images, regions, _ = inputs(cases)
     table, cam = pd.DataFrame({"image": column_of(map(Scan, images))}), EXPLAINERS["grad-cam"]

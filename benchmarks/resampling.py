@@ -50,8 +50,8 @@ def rapidstats_auroc(size):
 
 def our_subgroups(size):
     from xaudit.evaluation import metrics
+    from xaudit.evaluation.checks.fairness import split_by_level
     from xaudit.evaluation.estimates import estimate
-    from xaudit.evaluation.fairness import split_by_level
 
     labels, scores, groups = cases(size)
     chosen, seeds = (

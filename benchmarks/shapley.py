@@ -18,9 +18,9 @@ from sklearn.ensemble import (
 from sklearn.neural_network import MLPClassifier
 from timing import show
 
-from xaudit.xai_validation.masking import Masker
-from xaudit.xai_validation.shapley import default_pairs, shapley_values
-from xaudit.xai_validation.standalone import as_model
+from xaudit.xai_validation.explainers.shapley import default_pairs, shapley_values
+from xaudit.xai_validation.perturbation.table_masking import Masker
+from xaudit.xai_validation.shap_values import as_model
 
 CASES, JUDGED, BACKGROUND = 60, 6, 20  # the error is that of the first cases
 STEP, LARGEST_BUDGET = 1.25, 5000

@@ -12,13 +12,13 @@ import pytest
 from xaudit.data.spec import DataSpec, OtherCohort
 from xaudit.engine.spec import Spec, validated
 from xaudit.evaluation.settings import Evaluation, Leakage, Protocol
-from xaudit.models.recipes import RECIPES
+from xaudit.models.recipes.recipe import RECIPES
 from xaudit.models.spec import ModelSpec
-from xaudit.record.finding import FLAG_KINDS
+from xaudit.record.flags import flag_kinds
 from xaudit.reports.dossier import declarable
 from xaudit.reports.glossary import entries
-from xaudit.verdicts.rules import GateSettings
-from xaudit.xai_validation.explainers import EXPLAINERS
+from xaudit.verdicts.gate.rules import GateSettings
+from xaudit.xai_validation.explainers.registry import EXPLAINERS
 from xaudit.xai_validation.settings import Explanations
 
 ROOT = Path(__file__).parents[1]
@@ -58,7 +58,7 @@ def test_every_key_explainer_recipe_and_finding_is_documented():
     ] == []
     everything = "".join(path.read_text() for path in DOCS.rglob("*.md"))
     assert [
-        name for name in (*RECIPES, *FLAG_KINDS, *declarable()) if f"`{name}`" not in everything
+        name for name in (*RECIPES, *flag_kinds(), *declarable()) if f"`{name}`" not in everything
     ] == []
     assert [
         name for name, (_, text) in entries().items() if f"| `{name}` | {text} |" not in everything

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 from xaudit.errors import InputError
 
 if TYPE_CHECKING:
-    from xaudit.engine.api import audit, run
-    from xaudit.engine.claiming import claims
-    from xaudit.engine.gating import accept, gate
+    from xaudit.api import audit, run
+    from xaudit.engine.claims import claims
+    from xaudit.engine.gate import accept, gate
     from xaudit.engine.one_case import explain
     from xaudit.engine.result import Result, load
-    from xaudit.engine.scoring import score
+    from xaudit.engine.score import score
     from xaudit.models.saving import save_model
     from xaudit.record.finding import Finding, Flag
-    from xaudit.xai_validation.standalone import shap_values
+    from xaudit.xai_validation.shap_values import shap_values
 
 __all__ = [
     "Finding", "Flag", "InputError", "Result", "accept", "audit", "claims", "explain", "gate", "load",
@@ -23,17 +23,17 @@ __all__ = [
 
 # Imported at first use, so that `xaudit --help` does not wait for pandas.
 _HOMES = {
-    "audit": "engine.api",
-    "run": "engine.api",
-    "score": "engine.scoring",
-    "claims": "engine.claiming",
-    "gate": "engine.gating",
-    "accept": "engine.gating",
+    "audit": "api",
+    "run": "api",
+    "score": "engine.score",
+    "claims": "engine.claims",
+    "gate": "engine.gate",
+    "accept": "engine.gate",
     "explain": "engine.one_case",
     "load": "engine.result",
     "Result": "engine.result",
     "save_model": "models.saving",
-    "shap_values": "xai_validation.standalone",
+    "shap_values": "xai_validation.shap_values",
     "Finding": "record.finding",
     "Flag": "record.finding",
 }

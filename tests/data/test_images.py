@@ -13,11 +13,13 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from xaudit import InputError
-from xaudit.data import annotations, imaging, likeness
-from xaudit.data.likeness import alike, thumbnail
-from xaudit.data.regions import mask_of
-from xaudit.data.scans import Scan
-from xaudit.engine.preparing import fingerprint, read_cohort
+from xaudit.data import attach_images as imaging
+from xaudit.data.images import near_duplicates as likeness
+from xaudit.data.images.near_duplicates import alike, thumbnail
+from xaudit.data.images.scan import Scan
+from xaudit.data.regions import files as annotations
+from xaudit.data.regions.region import mask_of
+from xaudit.engine.prepare import fingerprint, read_cohort
 from xaudit.engine.spec import Spec, validated
 from xaudit.fixtures.mri import mri_cohort
 

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from xaudit import InputError
 from xaudit.data import splits
-from xaudit.data.building import build_cohort
+from xaudit.data.build_cohort import build_cohort
 from xaudit.data.spec import DataSpec
-from xaudit.data.table import Table
+from xaudit.data.tables.table import Table
 
 CLEAN = "id,dx,âge,site\n007,1,71.5,Köln\n7,0,,Bonn\n08,1,80.25,Köln\n9,0,66.5,Bonn\n"
 VARIANTS = {

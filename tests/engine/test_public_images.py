@@ -10,9 +10,9 @@ import pytest
 from helpers import flagged
 
 import xaudit
-from xaudit.data.regions import Painted, mask_of
-from xaudit.data.scans import Scan
-from xaudit.data.ventricles import find_ventricles
+from xaudit.data.images.scan import Scan
+from xaudit.data.images.ventricles import find_ventricles
+from xaudit.data.regions.region import Painted, mask_of
 
 PAPERS = Path(__file__).parents[2] / "examples/papers"
 FEW = {"scans": 4, "cases": 10, "costly": 4, "steps": 2, "background_rows": 1}

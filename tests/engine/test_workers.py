@@ -14,8 +14,9 @@ from helpers import audit, cli
 
 import xaudit
 from xaudit import InputError, cache
-from xaudit.engine import cluster, workers
-from xaudit.evaluation.trial import Trainer
+from xaudit.engine.executors import dask as cluster
+from xaudit.engine.executors import local as workers
+from xaudit.evaluation.protocols.trial import Trainer
 from xaudit.fixtures.dementia import dementia_cohort
 from xaudit.fixtures.mri import mri_cohort, write_cohort
 from xaudit.fixtures.networks import ventricle_network
@@ -234,10 +235,10 @@ def test_batch_size_changes_nothing(monkeypatch):
 
 
 def test_bfloat16_is_refused_where_it_moves_the_outputs(monkeypatch):
-    monkeypatch.setattr("xaudit.models.network.BFLOAT16_TOLERANCE", 1e-6)
+    monkeypatch.setattr("xaudit.models.nn.network.BFLOAT16_TOLERANCE", 1e-6)
     with pytest.raises(InputError, match="bfloat16 moves"):
         on_scans(precision="bfloat16")
-    monkeypatch.setattr("xaudit.models.network.BFLOAT16_TOLERANCE", 0.5)
+    monkeypatch.setattr("xaudit.models.nn.network.BFLOAT16_TOLERANCE", 0.5)
     assert on_scans(precision="bfloat16").finding("auroc").value > 0.9
 
 

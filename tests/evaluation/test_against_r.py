@@ -10,10 +10,10 @@ from scipy.special import ndtri
 
 import xaudit
 from xaudit.evaluation import metrics
+from xaudit.evaluation.checks.model_comparison import mcnemar
 from xaudit.evaluation.estimates import estimate
 from xaudit.evaluation.intervals import unpaired_difference, wilson, with_holm
 from xaudit.evaluation.predictions import Sample
-from xaudit.evaluation.significance import mcnemar
 
 MODELS = ["lr_full", "lr_glucose", "lr_overfit", "lr_rounded"]
 Z = ndtri(0.975)
@@ -49,7 +49,7 @@ def test_auroc_and_paired_delong(data, r, file):
     table, known = pd.read_csv(data / "r_reference" / file), r["files"][file]
     for column, leaf in known["auc"].items():
         found = area(table, column)
-        assert_matches(leaf, auc=found.value, variance=found.error**2)
+        assert_matches(leaf, auc=found.value, variance=found.standard_error**2)
     for pair, leaf in known["delong_paired"].items():
         found = xaudit.score(table, pair.split("__vs__"), label="label", resamples=200)
         (gap,) = found.select("auroc_difference", versus=...)
@@ -62,7 +62,7 @@ def test_unpaired_delong(data, r):
     for column in set(known) & set(table):
         sides = (table[table.group == known[key]] for key in ("group_1", "group_2"))
         gap = unpaired_difference(*(area(side, column) for side in sides))
-        assert_matches(known[column], D=gap.value / gap.error, df=gap.freedom, p=gap.p())
+        assert_matches(known[column], D=gap.value / gap.standard_error, df=gap.dof, p=gap.p())
     assert set(known) & set(table)
 
 
@@ -73,7 +73,7 @@ def test_clustered_auroc(data, r):
     assert_matches(
         r["files"]["retinopathy_clustered.csv"]["obuchowski"],
         auc=[each.value for each in areas],
-        variance=[each.error**2 for each in areas],
+        variance=[each.standard_error**2 for each in areas],
         p=result.finding("auroc_difference", versus="lr").p,
     )
 

@@ -10,14 +10,14 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassif
 from sklearn.metrics import roc_auc_score
 
 import xaudit
-from xaudit.data.visits import earlier_visits
+from xaudit.data.tables.visits import earlier_visits
 from xaudit.fixtures.mri import mri_cohort
-from xaudit.models import architectures
-from xaudit.models.backbones import Backbone
 from xaudit.models.encoding import TableEncoder
-from xaudit.models.finetuning import _cut
 from xaudit.models.frameworks import HXAI, DenseNetHybrid, DggXNet, FusionAD, XaiBioNet
-from xaudit.models.pooling import Pooled
+from xaudit.models.nn import architectures
+from xaudit.models.nn.backbones import Backbone
+from xaudit.models.nn.fine_tuning import _cut
+from xaudit.models.nn.pooling import Pooled
 from xaudit.models.saving import open_model, save_model
 from xaudit.models.stacking import WideBoosting
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import xaudit
 from xaudit import InputError
-from xaudit.reports.claims import questions
+from xaudit.reports.sections.claims import questions
 
 PAPERS = Path(__file__).parents[2] / "examples/papers"
 

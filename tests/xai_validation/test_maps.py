@@ -18,10 +18,11 @@ import xaudit
 from xaudit import InputError
 from xaudit.fixtures import networks
 from xaudit.fixtures.mri import mri_cohort
-from xaudit.models.training import seeded
-from xaudit.xai_validation import explainers, randomisation
+from xaudit.models.nn.training import seeded
 from xaudit.xai_validation.attribution import Explainer
-from xaudit.xai_validation.localisation import MEASURES, measures
+from xaudit.xai_validation.checks.localisation import MEASURES, measures
+from xaudit.xai_validation.explainers import registry as explainers
+from xaudit.xai_validation.perturbation import weight_scrambling as randomisation
 
 SMALL = {
     "explanations": {"scans": 8, "costly": 4, "steps": 2},

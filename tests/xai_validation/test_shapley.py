@@ -10,7 +10,7 @@ import xaudit
 from xaudit.fixtures import faults
 from xaudit.fixtures.dementia import SIGNAL, dementia_cohort
 from xaudit.xai_validation import clustering
-from xaudit.xai_validation.agreement import _measures
+from xaudit.xai_validation.checks.agreement import _measures
 
 
 def problem(features):

@@ -6,7 +6,7 @@ from helpers import audit, outcome
 
 from xaudit.fixtures import faults
 from xaudit.fixtures.dementia import SIGNAL, dementia_cohort
-from xaudit.xai_validation.faithfulness import relevance_gain
+from xaudit.xai_validation.checks.faithfulness import relevance_gain
 
 FAULTY = [faults.misaligned_explainer, faults.wrong_class_explainer, faults.wrong_patient_explainer]
 

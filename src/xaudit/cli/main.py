@@ -84,8 +84,8 @@ def run(
     debug: Debug = False,
 ) -> None:
     """Audit the models that a spec names, and their explanations."""
+    from xaudit.api import run
     from xaudit.cli.terminal import auditing
-    from xaudit.engine.api import run
 
     def work(progress: Any) -> Any:
         return run(
@@ -148,7 +148,7 @@ def score(
 ) -> None:
     """Audit a file of predictions."""
     from xaudit.cli.terminal import auditing
-    from xaudit.engine import scoring
+    from xaudit.engine import score as scoring
 
     def by_class() -> dict[str, str] | None:
         pairs = [each.partition("=") for each in proba or []]

@@ -29,9 +29,9 @@ def gate(
 ) -> None:
     """Fail if explanations or accuracy have regressed."""
     from xaudit.cli.terminal import reporting_errors, show_gate
-    from xaudit.engine import gating
+    from xaudit.engine import gate as gating
     from xaudit.record.folder import write_beside
-    from xaudit.reports import plain
+    from xaudit.reports.render import plain
 
     with reporting_errors():
         outcome = gating.gate(run, baseline)
@@ -53,7 +53,7 @@ def accept(
 ) -> None:
     """Make a run the baseline, keeping the first baseline's floors."""
     from xaudit.cli.terminal import reporting_errors, say, show_gate
-    from xaudit.engine import gating
+    from xaudit.engine import gate as gating
 
     with reporting_errors():
         outcome = gating.accept(run, baseline, reset_floors=reset_floors)
@@ -72,7 +72,7 @@ def claims(
 ) -> None:
     """Check whether a table's figures can all be true."""
     from xaudit.cli.terminal import auditing
-    from xaudit.engine import claiming
+    from xaudit.engine import claims as claiming
 
     auditing(lambda _: claiming.claims(file, run, out, overwrite=overwrite), out)
 
@@ -152,7 +152,7 @@ def verify(
                     "The signature is missing, or is not this key's signature of this run."
                 )
         if not problems and (spec or rerun or Path("audit.toml").exists()):
-            from xaudit.engine import verifying
+            from xaudit.engine import verify as verifying
 
             if (spec := spec or rerun) or verifying.is_spec_of(run, Path("audit.toml")):
                 try:

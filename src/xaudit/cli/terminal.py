@@ -17,7 +17,7 @@ from xaudit.verdicts.wording import printable
 
 if TYPE_CHECKING:
     from xaudit.engine.result import Result
-    from xaudit.verdicts.gate import Gate
+    from xaudit.verdicts.gate.gate import Gate
 
 _STYLES = {"warning": "yellow", "fails": "red", "holds": "green", "unknown": "none"}
 

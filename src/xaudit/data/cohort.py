@@ -11,8 +11,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import is_numeric_dtype
 
-from xaudit.data.scans import IMAGE
-from xaudit.data.visits import HISTORY, earlier_visits
+from xaudit.data.images.scan import IMAGE
+from xaudit.data.tables.visits import HISTORY, earlier_visits
 from xaudit.errors import InputError
 
 Floats = NDArray[np.floating]

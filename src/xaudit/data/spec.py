@@ -19,6 +19,10 @@ def as_text(value: object) -> str:
     return str(value).strip()
 
 
+class NamesFiles:
+    """Marks a key whose text can be a path, of which a run folder keeps no more than the name."""
+
+
 Text = Annotated[str, BeforeValidator(as_text)]
 Paths = Annotated[
     list[str], BeforeValidator(lambda v: [str(v)] if isinstance(v, str | Path) else v)
@@ -32,8 +36,9 @@ class Section(BaseModel):
 class Source(Section):
     """How to read one table."""
 
-    table: Any = None  # a path, or a DataFrame
-    images: str | Path | dict[str, Paths] | None = None  # class folders, in place of a table
+    table: Annotated[Any, NamesFiles] = None  # a path, or a DataFrame
+    # Class folders, in place of a table.
+    images: Annotated[str | Path | dict[str, Paths] | None, NamesFiles] = None
     sheet: str | None = None
     decimal: Literal[".", ","] | None = None
     missing: list[Text] = []
@@ -43,9 +48,9 @@ class Source(Section):
     subject_pattern: str | None = None
     visit: str | None = None
 
-    image: str | None = None
+    image: Annotated[str | None, NamesFiles] = None
     missing_images: Literal["refuse", "leave out"] = "refuse"
-    regions: Paths = []
+    regions: Annotated[Paths, NamesFiles] = []
     slices: int | None = Field(None, ge=1, le=1000)
     axes: str = "SPL"
     rotate: Literal[0, 90, 180, 270] = 0
@@ -89,7 +94,7 @@ class DataSpec(Source):
     intersections: list[list[str]] = []
     split: str | None = None
     cohort: str | None = None
-    atlas: str | None = None
+    atlas: Annotated[str | None, NamesFiles] = None
     structures: dict[str, list[int]] = {}
     label_is_input: bool = False  # to reproduce a study that made this mistake
     link_scans: bool = True

@@ -12,28 +12,28 @@ from pandas.api.types import is_numeric_dtype
 
 from xaudit import cache, seeds
 from xaudit.data.cohort import Cohort
-from xaudit.data.scans import IMAGE
+from xaudit.data.images.scan import IMAGE
 from xaudit.data.spec import Source
 from xaudit.data.splits import Fold
-from xaudit.data.table import Table
-from xaudit.data.visits import HISTORY
+from xaudit.data.tables.table import Table
+from xaudit.data.tables.visits import HISTORY
 from xaudit.engine.arrays import as_frame
 from xaudit.engine.spec import Spec
 from xaudit.errors import InputError, listing
-from xaudit.evaluation.protocols import Design
-from xaudit.evaluation.trial import Fit, Trainer
-from xaudit.models.backbones import located
-from xaudit.models.fitting import inputs_of
+from xaudit.evaluation.protocols.design import Design
+from xaudit.evaluation.protocols.trial import Fit, Trainer
+from xaudit.models.adapters.load import load_model, model_file
 from xaudit.models.importing import source_file
-from xaudit.models.loading import load_model, model_file
 from xaudit.models.model import Model
-from xaudit.models.recipes import describe_recipe, make_recipe, resolve_recipe
+from xaudit.models.nn.backbones import located
+from xaudit.models.recipes.fit import inputs_of
+from xaudit.models.recipes.recipe import describe_recipe, make_recipe, resolve_recipe
 from xaudit.models.spec import ModelSpec
 from xaudit.record.finding import Flag
 from xaudit.record.record import ModelInfo
 from xaudit.xai_validation.attribution import Explainer
-from xaudit.xai_validation.explainers import resolve_explainer
-from xaudit.xai_validation.supplied import attribution_file, require_rows
+from xaudit.xai_validation.explainers.registry import resolve_explainer
+from xaudit.xai_validation.explainers.supplied import attribution_file, require_rows
 
 _BACKBONES = ("backbone", "backbones")  # the parameters that name them
 

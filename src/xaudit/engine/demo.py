@@ -1,6 +1,6 @@
 """An audit of generated data in which one model is sound and the other is not."""
 
-from xaudit.engine.api import run
+from xaudit.api import run
 from xaudit.engine.recorder import Progress
 from xaudit.engine.result import PathLike, Result
 from xaudit.fixtures import networks

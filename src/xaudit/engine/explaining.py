@@ -12,14 +12,14 @@ from xaudit.engine.candidates import Candidate
 from xaudit.engine.recorder import Recorder
 from xaudit.engine.spec import Spec
 from xaudit.evaluation.check import failure, run_check
-from xaudit.evaluation.trial import Trial
+from xaudit.evaluation.protocols.trial import Trial
 from xaudit.record.finding import Finding, Where
-from xaudit.xai_validation import comparison
-from xaudit.xai_validation.agreement import agreement
 from xaudit.xai_validation.attribution import Explainer
+from xaudit.xai_validation.checks import comparison
+from xaudit.xai_validation.checks.agreement import agreement
+from xaudit.xai_validation.checks.subgroups import subgroups
 from xaudit.xai_validation.explained import CaseScores, Chosen, Explained, choose_cases
 from xaudit.xai_validation.registry import MODEL_CHECKS, checks_for
-from xaudit.xai_validation.subgroups import subgroups
 
 _BY_GROUP = (
     "faithfulness",

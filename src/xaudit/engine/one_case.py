@@ -8,25 +8,25 @@ from typing import Any
 import numpy as np
 
 from xaudit import seeds
+from xaudit.api import opened
 from xaudit.data.cohort import Cohort
-from xaudit.data.regions import mask_of
+from xaudit.data.images.ventricles import find_ventricles
+from xaudit.data.regions.region import mask_of
 from xaudit.data.spec import as_text
 from xaudit.data.splits import Fold
-from xaudit.data.ventricles import find_ventricles
-from xaudit.engine.api import opened
 from xaudit.engine.candidates import Candidate, about_model
-from xaudit.engine.preparing import Places, prepare
+from xaudit.engine.prepare import Places, prepare
 from xaudit.engine.result import PathLike
 from xaudit.engine.tasks import Job
 from xaudit.errors import InputError, suggest
 from xaudit.evaluation.intervals import Undefined
-from xaudit.evaluation.trial import stacked
+from xaudit.evaluation.protocols.trial import stacked
 from xaudit.models import runtime
-from xaudit.reports import html
 from xaudit.reports.case import Case, page
+from xaudit.reports.render import html
 from xaudit.xai_validation.attribution import Batch
 from xaudit.xai_validation.explained import background_of
-from xaudit.xai_validation.masking import Masker
+from xaudit.xai_validation.perturbation.table_masking import Masker
 
 
 def explain(
@@ -83,7 +83,7 @@ def _explained(job: Job, candidate: Candidate, at: int) -> Case:
     found = {each.name: each.explain(batch) for each in candidate.explainers if each.per_case}
     shapley = found["shap"].values[0] if "shap" in found else None
     if shapley is None and model.view is None:
-        from xaudit.xai_validation.shapley import explain as shapley_values
+        from xaudit.xai_validation.explainers.shapley import explain as shapley_values
 
         shapley = shapley_values(batch).values[0]
     case = Case(

@@ -10,19 +10,19 @@ import numpy as np
 import pandas as pd
 
 from xaudit.data.cohort import Cohort, count
-from xaudit.data.regions import digest_of
-from xaudit.data.scans import Reading
+from xaudit.data.images.scan import Reading
+from xaudit.data.regions.region import digest_of
 from xaudit.errors import ModelError
 from xaudit.evaluation.check import Output, run_check
-from xaudit.evaluation.discrimination import sample_size
-from xaudit.evaluation.leakage import data_flags
+from xaudit.evaluation.checks.discrimination import sample_size
+from xaudit.evaluation.checks.leakage import data_flags
 from xaudit.evaluation.predictions import Predictions, Sample
 from xaudit.evaluation.registry import COMPARISONS, PREDICTION_CHECKS
 from xaudit.evaluation.settings import Evaluation
 from xaudit.models.importing import import_object
 from xaudit.record.finding import Curve, Finding, Flag
 from xaudit.record.record import CohortInfo, Manifest, ModelInfo, Record, Results
-from xaudit.xai_validation.comparison import Profile
+from xaudit.xai_validation.checks.comparison import Profile
 
 # progress(stage, done, total)
 Progress = Callable[[str, int, int], None]

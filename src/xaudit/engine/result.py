@@ -25,7 +25,8 @@ class Result(Record):
         return summarise(self)
 
     def to_html(self) -> str:
-        from xaudit.reports import contents, html
+        from xaudit.reports import contents
+        from xaudit.reports.render import html
 
         return html.render(contents.compose(self))
 
@@ -40,7 +41,8 @@ class Result(Record):
     ) -> None:
         """Write the dossier as "html", "pdf" or "md", a model "card", or the findings as "csv"."""
         from xaudit.engine.spec import read_toml
-        from xaudit.reports import dossier, html, plain
+        from xaudit.reports import dossier
+        from xaudit.reports.render import html, plain
 
         format = format or Path(out).suffix[1:].lower()
         declared = (
@@ -51,7 +53,7 @@ class Result(Record):
             else {}
         )
         if format == "pdf":
-            from xaudit.reports import pdf
+            from xaudit.reports.render import pdf
 
             content = pdf.render(dossier.dossier(self, declared))
         elif format in ("html", "md"):

@@ -15,9 +15,9 @@ from xaudit.data.spec import DataSpec, OtherCohort, Section
 from xaudit.errors import InputError, suggest
 from xaudit.evaluation.settings import Evaluation, Leakage, Protocol
 from xaudit.models.spec import ModelSpec
-from xaudit.record.finding import FLAG_KINDS
+from xaudit.record.flags import flag_kinds
 from xaudit.reports import glossary
-from xaudit.verdicts.rules import GateSettings
+from xaudit.verdicts.gate.rules import GateSettings
 from xaudit.xai_validation.settings import Explanations
 
 S = TypeVar("S", bound=BaseModel)
@@ -39,9 +39,9 @@ class ScoreSpec(Section):
         if self.evaluation.checks:
             return self
         for kind in self.gate.block:
-            if kind not in FLAG_KINDS:
+            if kind not in flag_kinds():
                 raise ValueError(
-                    f"`gate.block`: there is no flag '{kind}'. {suggest(kind, FLAG_KINDS)}"
+                    f"`gate.block`: there is no flag '{kind}'. {suggest(kind, flag_kinds())}"
                 )
         known = glossary.entries()
         for metric in (rule.metric for rule in self.gate.rule):

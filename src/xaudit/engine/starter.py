@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pandas.api.types import is_numeric_dtype
 
-from xaudit.data import roles
 from xaudit.data.spec import Source
-from xaudit.data.table import Table, fold
+from xaudit.data.tables import roles
+from xaudit.data.tables.table import Table, fold
 from xaudit.errors import InputError
 from xaudit.models.encoding import MAX_LEVELS
 

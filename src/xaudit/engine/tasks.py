@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from xaudit.data.cohort import Cohort, Floats
-from xaudit.engine import provenance
+from xaudit.engine import manifest as provenance
 from xaudit.engine.candidates import Candidate, about_model
 from xaudit.engine.explaining import Explaining
 from xaudit.engine.recorder import Gathered, Recorder
 from xaudit.engine.spec import Spec
 from xaudit.evaluation.check import run_check
-from xaudit.evaluation.protocols import Design
+from xaudit.evaluation.checks.leakage_reruns import reruns
+from xaudit.evaluation.protocols.design import Design
+from xaudit.evaluation.protocols.trial import Trial, stacked
 from xaudit.evaluation.registry import TRIAL_CHECKS
-from xaudit.evaluation.reruns import reruns
-from xaudit.evaluation.trial import Trial, stacked
 from xaudit.models import runtime
 from xaudit.models.model import Model
 
@@ -73,7 +73,7 @@ def examine(name: str, number: int, reported: bool, fitted: Sequence[Fitted], jo
     recorder.evaluate(trial.predictions, **owner)
     for metric, check in TRIAL_CHECKS.items():
         recorder.add(run_check(metric, check, trial, spec.evaluation, spec.seed), **owner)
-    if design.home is None:
+    if design.internal is None:
         arguments = trial, design, spec.protocol, spec.leakage, spec.evaluation, spec.seed
         recorder.add(run_check("leakage_rerun", reruns, *arguments), **owner)
     Explaining(spec, recorder, owner).run(candidate, trial)

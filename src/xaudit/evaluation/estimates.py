@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from xaudit.data.cohort import Floats, count
-from xaudit.evaluation import delong
 from xaudit.evaluation.intervals import (
     Estimate,
     Undefined,
@@ -16,7 +15,9 @@ from xaudit.evaluation.intervals import (
 )
 from xaudit.evaluation.metrics import Metric, Needs, auroc
 from xaudit.evaluation.predictions import Predictions, Sample
+from xaudit.evaluation.stats import delong
 from xaudit.record.finding import Finding, Where
+from xaudit.record.measures.measure import Measure
 
 
 def require(predictions: Predictions, needs: Needs) -> None:
@@ -86,9 +87,9 @@ def difference(metric: Metric, first: Sample, second: Sample) -> Estimate:
     else:
         values = metric.values(first) - metric.values(second)
         paired = from_resamples(values, "linear", predictions.sizes(), fewest)
-    error = error_or_floor(paired.error, fewest)
+    error = error_or_floor(paired.standard_error, fewest)
     scale = scale_of_difference(metric.scale)
-    return replace(paired, scale=scale, error=error, method=f"paired {paired.method}")
+    return replace(paired, scale=scale, standard_error=error, method=f"paired {paired.method}")
 
 
 def macro(metric: Metric, sample: Sample) -> Estimate:
@@ -119,7 +120,7 @@ def measure(
     where: Where | None = None,
     *,
     least: int = 1,
-    name: str | None = None,
+    name: Measure | str | None = None,
 ) -> Finding:
     name, where = name or metric.name, where or {}
     try:
@@ -129,7 +130,9 @@ def measure(
     return found.finding(name, where=where, control=chance(metric, sample.predictions, target))
 
 
-def compare(name: str, metric: Metric, first: Sample, second: Sample, where: Where) -> Finding:
+def compare(
+    name: Measure | str, metric: Metric, first: Sample, second: Sample, where: Where
+) -> Finding:
     try:
         found = difference(metric, first, second)
     except Undefined as why:
@@ -137,6 +140,8 @@ def compare(name: str, metric: Metric, first: Sample, second: Sample, where: Whe
     return found.finding(name, where=where, p=found.p(), control=0.0)
 
 
-def undefined(name: str, why: Undefined, predictions: Predictions, **fields: Any) -> Finding:
+def undefined(
+    name: Measure | str, why: Undefined, predictions: Predictions, **fields: Any
+) -> Finding:
     cases, subjects = predictions.sizes()
     return why.finding(name, cases=cases, subjects=subjects, **fields)

@@ -8,6 +8,7 @@ from scipy.special import expit, logit, ndtri, stdtr, stdtrit
 
 from xaudit.data.cohort import Floats
 from xaudit.record.finding import Finding
+from xaudit.record.measures.measure import Measure, name_of
 
 # rate: a count over a count. share: any other figure in 0..1. signed: one in -1..1.
 # log: a positive figure.
@@ -19,26 +20,24 @@ _TINY = 1e-12
 class Undefined(Exception):
     """These cases cannot give the figure. The message says why."""
 
-    def finding(self, metric: str, **fields: Any) -> Finding:
-        return Finding(metric=metric, status="undefined", reason=str(self), **fields)
+    def finding(self, metric: Measure | str, **fields: Any) -> Finding:
+        return Finding(metric=name_of(metric), status="undefined", reason=str(self), **fields)
 
 
 @dataclass(frozen=True)
 class Estimate:
     value: float
-    error: float
+    standard_error: float
     scale: Scale
     method: str
     cases: int
     subjects: int
     support: int  # the subjects in the smallest class that the figure rests on
-    freedom: float = np.inf
+    dof: float = np.inf
 
     def interval(self, alpha: float = 0.05) -> tuple[float, float]:
-        z = float(
-            -ndtri(alpha / 2) if np.isinf(self.freedom) else -stdtrit(self.freedom, alpha / 2)
-        )
-        value, width = self.value, z * self.error
+        z = float(-ndtri(alpha / 2) if np.isinf(self.dof) else -stdtrit(self.dof, alpha / 2))
+        value, width = self.value, z * self.standard_error
         if self.scale == "linear":
             return value - width, value + width
         if self.scale == "signed":
@@ -47,24 +46,24 @@ class Estimate:
             factor = np.exp(width / value) if value > 0 else 1.0
             return value / factor, value * factor
         spread = value * (1 - value)
-        if spread < _TINY or self.error < _TINY:
+        if spread < _TINY or self.standard_error < _TINY:
             # Resampling a perfect result gives a perfect result. Count each subject once instead.
             return wilson(value, self.support, float(-ndtri(alpha / 2)))
         if self.scale == "rate":
-            return wilson(value, min(spread / self.error**2, self.cases), z)
+            return wilson(value, min(spread / self.standard_error**2, self.cases), z)
         return float(expit(logit(value) - width / spread)), float(
             expit(logit(value) + width / spread)
         )
 
     def p(self, null: float = 0.0) -> float:
-        if self.error < _TINY:
+        if self.standard_error < _TINY:
             return float(abs(self.value - null) < _TINY)
-        return float(2 * stdtr(self.freedom, -abs(self.value - null) / self.error))
+        return float(2 * stdtr(self.dof, -abs(self.value - null) / self.standard_error))
 
-    def finding(self, metric: str, alpha: float = 0.05, **fields: Any) -> Finding:
+    def finding(self, metric: Measure | str, alpha: float = 0.05, **fields: Any) -> Finding:
         low, high = self.interval(alpha)
         own = {"method": self.method, "cases": self.cases, "subjects": self.subjects}
-        return Finding(metric=metric, value=self.value, low=low, high=high, **own | fields)
+        return Finding(metric=name_of(metric), value=self.value, low=low, high=high, **own | fields)
 
 
 def wilson(rate: float, trials: float, z: float) -> tuple[float, float]:
@@ -93,12 +92,12 @@ def scale_of_difference(scale: Scale) -> Scale:
 
 def unpaired_difference(first: Estimate, second: Estimate) -> Estimate:
     """For independent sets of subjects, with Welch's degrees of freedom."""
-    variances = np.array([first.error, second.error]) ** 2
+    variances = np.array([first.standard_error, second.standard_error]) ** 2
     support = min(first.support, second.support)
-    freedom = np.inf
+    dof = np.inf
     if variances.sum():
         subjects = np.array([first.subjects, second.subjects])
-        freedom = variances.sum() ** 2 / (variances**2 / (subjects - 1)).sum()
+        dof = variances.sum() ** 2 / (variances**2 / (subjects - 1)).sum()
     return Estimate(
         first.value - second.value,
         error_or_floor(float(np.sqrt(variances.sum())), support),
@@ -107,7 +106,7 @@ def unpaired_difference(first: Estimate, second: Estimate) -> Estimate:
         first.cases + second.cases,
         first.subjects + second.subjects,
         support,
-        freedom,
+        dof,
     )
 
 

@@ -8,10 +8,10 @@ from typing import Literal
 import numpy as np
 
 from xaudit.data.cohort import Floats, Mask
-from xaudit.evaluation import kernels
 from xaudit.evaluation.intervals import Scale
 from xaudit.evaluation.predictions import Predictions, Sample
-from xaudit.evaluation.weights import ratio
+from xaudit.evaluation.stats import kernels
+from xaudit.evaluation.stats.bootstrap import ratio
 
 Needs = Literal["ranking", "decisions", "probabilities"]
 # The cases without which a metric has no value, in words that a reason can quote.

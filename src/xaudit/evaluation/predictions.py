@@ -8,7 +8,7 @@ import pandas as pd
 
 from xaudit.data.cohort import Cohort, Floats, Ints, Mask, count, dense
 from xaudit.errors import InputError
-from xaudit.evaluation.weights import Weights, bootstrap, unweighted
+from xaudit.evaluation.stats.bootstrap import Weights, bootstrap, unweighted
 
 
 @dataclass(frozen=True, eq=False)

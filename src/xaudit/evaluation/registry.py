@@ -1,17 +1,12 @@
 """The checks that run on every model, each under the metric that reports its failure."""
 
-from xaudit.evaluation import (
-    across,
-    calibration,
-    diagnostic,
-    discrimination,
-    fairness,
-    mistakes,
-    robustness,
-    significance,
-    trial,
-)  # fmt: skip
 from xaudit.evaluation.check import Check
+from xaudit.evaluation.checks import calibration, discrimination, fairness, robustness
+from xaudit.evaluation.checks import clinical_utility as diagnostic
+from xaudit.evaluation.checks import error_analysis as mistakes
+from xaudit.evaluation.checks import folds as across
+from xaudit.evaluation.checks import model_comparison as significance
+from xaudit.evaluation.protocols import trial
 
 # check(sample, settings, seed)
 PREDICTION_CHECKS: dict[str, Check] = {

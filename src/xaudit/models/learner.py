@@ -25,7 +25,7 @@ class Learner:
         validation: Examples,
         seed: int,
     ) -> None:
-        from xaudit.models.training import seeded, train
+        from xaudit.models.nn.training import seeded, train
 
         self.architecture, self.settings = architecture, dict(settings)
         self.shape = training[0].shape[1], int(max(training[1].max(), validation[1].max())) + 1
@@ -38,7 +38,7 @@ class Learner:
         self.state = {name: each.numpy() for name, each in module.state_dict().items()}
 
     def _build(self) -> Any:
-        from xaudit.models import architectures
+        from xaudit.models.nn import architectures
 
         own = {name: value for name, value in self.settings.items() if name not in _TRAINING}
         return getattr(architectures, self.architecture)(*self.shape, **own)
@@ -47,7 +47,7 @@ class Learner:
     def module(self) -> Any:
         import torch
 
-        from xaudit.models.training import seeded
+        from xaudit.models.nn.training import seeded
 
         with seeded(0):
             module = self._build()

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from xaudit.data.cohort import Cohort, Floats, Ints
-from xaudit.data.scans import IMAGE
+from xaudit.data.images.scan import IMAGE
 from xaudit.errors import InputError, ModelError
 from xaudit.models.spec import ImageSpec
 
 if TYPE_CHECKING:
-    from xaudit.models.network import Network
+    from xaudit.models.nn.network import Network
 
 _SUM_TOLERANCE = 0.01
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, FiniteFloat, PositiveInt, model_validator
 
-from xaudit.data.spec import Section, Text
+from xaudit.data.spec import NamesFiles, Section, Text
 
 Spread = Annotated[FiniteFloat, Field(gt=0)]
 ONLY_WITH = {
@@ -47,10 +47,10 @@ class ModelSpec(Section):
     prepare: bool | None = None
     seed: int | None = None
 
-    load: Any = None
+    load: Annotated[Any, NamesFiles] = None
     classes: list[Text] | None = None
     allow_pickle: bool = False
-    background: Any = None
+    background: Annotated[Any, NamesFiles] = None
     weights: Path | None = None
     image: ImageSpec | None = None
     output: Literal["logits", "probabilities"] | None = None
@@ -58,7 +58,7 @@ class ModelSpec(Section):
     layer: str | list[str] | None = None
 
     inputs: list[Literal["image", "table", "earlier_visits"]] | None = Field(None, min_length=1)
-    explainers: list[Any] | None = None
+    explainers: Annotated[list[Any] | None, NamesFiles] = None
     explainer_seed: int | None = None
 
     @model_validator(mode="after")

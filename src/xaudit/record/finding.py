@@ -6,12 +6,7 @@ from pydantic import BaseModel, ConfigDict, FiniteFloat, model_validator
 
 Where = dict[str, str | int | float]
 Status = Literal["ok", "undefined", "not_run", "error"]
-FLAG_KINDS = (
-    "label_leak", "subject_overlap", "duplicate_rows", "near_duplicates", "no_subject_ids",
-    "cohort_shift", "learns_shuffled_labels", "identifier_feature", "features_by_position",
-    "missing_labels", "missing_images", "stray_regions", "class_missing_from_fold", "small_sample",
-    "underpowered",
-)  # fmt: skip
+Severity = Literal["high", "medium", "low"]
 
 
 class Entry(BaseModel):
@@ -56,7 +51,7 @@ class Flag(Entry):
     """Something about the data or the design that qualifies the findings."""
 
     kind: str
-    severity: Literal["high", "medium", "low"]
+    severity: Severity
     message: str
     about: str | None = None
     acknowledged: str | None = None

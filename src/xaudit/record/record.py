@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import BaseModel, Field
 
 from xaudit.record.finding import Curve, Finding, Flag, Where
+from xaudit.record.measures.measure import Measure, name_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -117,13 +118,17 @@ class Record:
         return index
 
     def select(
-        self, metric: str, model: str | None = None, cohort: str | None = None, **where: Any
+        self,
+        metric: Measure | str,
+        model: str | None = None,
+        cohort: str | None = None,
+        **where: Any,
     ) -> list[Finding]:
         """Findings narrowed by exactly the given keys. A value of `...` matches anything."""
         where = {key.rstrip("_"): value for key, value in where.items()}
         return [
             finding
-            for finding in self._by_metric.get(metric, [])
+            for finding in self._by_metric.get(name_of(metric), [])
             if model in (None, finding.model)
             and cohort in (None, finding.cohort)
             and finding.where.keys() == where.keys()
@@ -131,7 +136,11 @@ class Record:
         ]
 
     def finding(
-        self, metric: str, model: str | None = None, cohort: str | None = None, **where: Any
+        self,
+        metric: Measure | str,
+        model: str | None = None,
+        cohort: str | None = None,
+        **where: Any,
     ) -> Finding:
         """The one finding that matches, such as `finding("recall", "boosted", class_="AD")`."""
         matches = self.select(metric, model, cohort, **where)

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from xaudit.reports.document import Block, Document, Paragraph, Section, Table
-from xaudit.reports.drawing import COLOURS, panels, short
+from xaudit.reports.plots.panels import COLOURS, panels, short
 from xaudit.verdicts.summary import Summary
 
 _STEPS_SHOWN = 9

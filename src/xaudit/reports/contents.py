@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 
 from xaudit.record.record import Record
-from xaudit.reports import claims, context, patterns, performance
 from xaudit.reports.document import Block, Document, Section
 from xaudit.reports.evidence import Evidence
-from xaudit.reports.explanations import explanations
+from xaudit.reports.sections import claims, context, patterns, performance
+from xaudit.reports.sections.explanations import explanations
 from xaudit.verdicts.summary import summarise
 from xaudit.verdicts.wording import counted
 

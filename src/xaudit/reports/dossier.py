@@ -11,7 +11,7 @@ from xaudit.errors import InputError, suggest
 from xaudit.record.record import Record
 from xaudit.reports.contents import compose
 from xaudit.reports.document import Block, Document, Paragraph, Section, Table
-from xaudit.verdicts.gate import NO_LIMIT, gate
+from xaudit.verdicts.gate.gate import NO_LIMIT, gate
 
 _CARD = ("data", "discrimination", "calibration", "fairness", "explanations", "limitations")
 

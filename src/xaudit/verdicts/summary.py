@@ -7,7 +7,7 @@ from functools import partial
 from itertools import product
 
 from xaudit.record.record import Record, Verdict
-from xaudit.verdicts.explanation_criteria import CRITERIA
+from xaudit.verdicts.criteria.explanations import CRITERIA
 from xaudit.verdicts.wording import counted, figure
 
 HEADINGS = {
@@ -76,7 +76,7 @@ def _acceptance(record: Record) -> Iterator[Statement]:
     """The limits that the spec itself sets."""
     if not any(record.manifest.spec.get("gate", {}).get(key) for key in ("rule", "block")):
         return
-    from xaudit.verdicts.gate import NO_LIMIT, gate
+    from xaudit.verdicts.gate.gate import NO_LIMIT, gate
 
     for each in gate(record).checks:
         if each.asked and NO_LIMIT not in each.detail:

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from xaudit.data.cohort import Floats, Ints, Mask
-from xaudit.data.scans import IMAGE
+from xaudit.data.images.scan import IMAGE
 from xaudit.evaluation.intervals import Undefined
-from xaudit.evaluation.trial import Fit
+from xaudit.evaluation.protocols.trial import Fit
 from xaudit.models.model import Model
-from xaudit.xai_validation.masking import Masker
+from xaudit.xai_validation.perturbation.table_masking import Masker
 from xaudit.xai_validation.settings import Explanations
 
 if TYPE_CHECKING:
-    from xaudit.models.network import Network
+    from xaudit.models.nn.network import Network
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,10 +13,11 @@ from xaudit.data import splits
 from xaudit.data.cohort import MAIN, Floats, Mask
 from xaudit.evaluation.intervals import Estimate, Scale, Undefined, from_resamples
 from xaudit.evaluation.predictions import Sample
-from xaudit.evaluation.trial import Fit, Trial
+from xaudit.evaluation.protocols.trial import Fit, Trial
 from xaudit.record.finding import Finding, Where
+from xaudit.record.measures.measure import Measure, name_of
 from xaudit.xai_validation.attribution import Attribution, Batch, Explainer
-from xaudit.xai_validation.masking import Masker
+from xaudit.xai_validation.perturbation.table_masking import Masker
 from xaudit.xai_validation.settings import Explanations
 
 
@@ -70,8 +71,10 @@ class Chosen:
     def where(self, **narrowed: Any) -> Where:
         return narrowed
 
-    def scores(self, metric: str, values: Floats, scale: Scale = "linear") -> CaseScores:
-        return CaseScores(metric, np.asarray(values, float), self.sample, self.where(), scale)
+    def scores(self, metric: Measure | str, values: Floats, scale: Scale = "linear") -> CaseScores:
+        return CaseScores(
+            name_of(metric), np.asarray(values, float), self.sample, self.where(), scale
+        )
 
     def few(self, size: int, seed: int) -> Self:
         """A smaller stratified sample, for costly checks."""

@@ -10,12 +10,12 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from xaudit.data.regions import mask_of
-from xaudit.data.scans import IMAGE, Scan, column_of
+from xaudit.data.images.scan import IMAGE, Scan, column_of
+from xaudit.data.regions.region import mask_of
 from xaudit.errors import InputError, suggest
 from xaudit.evaluation.check import Output
 from xaudit.evaluation.intervals import Undefined
-from xaudit.models.training import seeded
+from xaudit.models.nn.training import seeded
 from xaudit.xai_validation.attribution import Batch
 from xaudit.xai_validation.explained import CaseScores, Explained
 from xaudit.xai_validation.settings import Explanations, quantus_name

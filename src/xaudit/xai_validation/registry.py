@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from xaudit.xai_validation import (
+from xaudit.xai_validation.checks import (
     faithfulness,
     importance,
     localisation,
-    map_faithfulness,
     mdmc,
     modality,
     stability,
 )
+from xaudit.xai_validation.checks import heatmap_faithfulness as map_faithfulness
 from xaudit.xai_validation.explained import Explained
 from xaudit.xai_validation.settings import Explanations, quantus_name
 

@@ -28,6 +28,7 @@ class Explanations(Section):
     shap_error: float | None = Field(None, gt=0, lt=1)
     subgroups: bool = False
     quantus: _Named = {}
+    checks: list[Any] = []  # the user's own, as functions or import paths
 
 
 def quantus_name(metric: str) -> str:

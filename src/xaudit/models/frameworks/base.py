@@ -12,15 +12,15 @@ from sklearn.preprocessing import StandardScaler
 
 from xaudit import seeds
 from xaudit.data.cohort import Floats, Ints
-from xaudit.data.scans import IMAGE
+from xaudit.data.images.scan import IMAGE
 from xaudit.data.splits import hold_out
-from xaudit.data.visits import HISTORY
-from xaudit.models.backbones import Backbone
+from xaudit.data.tables.visits import HISTORY
 from xaudit.models.model import Encoding
+from xaudit.models.nn.backbones import Backbone
 from xaudit.models.spec import ImageSpec
 
 if TYPE_CHECKING:
-    from xaudit.models.network import Network
+    from xaudit.models.nn.network import Network
 
 _MIXTURES = 2000
 Labelled = tuple[pd.DataFrame, Ints]
@@ -77,8 +77,8 @@ class OnBackbones(Framework):
         )
 
     def _network(self, head: Any, **options: Any) -> "Network":
-        from xaudit.models.network import Network
-        from xaudit.models.pooling import Fused
+        from xaudit.models.nn.network import Network
+        from xaudit.models.nn.pooling import Fused
 
         branches = {each.label: each.module() for each in self._backbones()}
         return Network(
@@ -153,7 +153,7 @@ class OnFrozenFeatures(OnBackbones):
         )
 
     def network(self) -> "Network":
-        from xaudit.models.pooling import linear
+        from xaudit.models.nn.pooling import linear
 
         def context(X: pd.DataFrame) -> Floats:
             return self._derive(self._encode_others(X))

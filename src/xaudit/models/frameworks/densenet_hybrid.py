@@ -11,8 +11,8 @@ from sklearn.naive_bayes import GaussianNB
 
 from xaudit.data.cohort import Floats, Ints
 from xaudit.errors import InputError, suggest
-from xaudit.models.backbones import Backbone
 from xaudit.models.frameworks.base import OnFrozenFeatures
+from xaudit.models.nn.backbones import Backbone
 from xaudit.models.stacking import Member, Stack, svm
 
 HEADS = ("svm", "naive-bayes", "xgboost")

@@ -9,12 +9,12 @@ import pandas as pd
 
 from xaudit import seeds
 from xaudit.data.cohort import Floats, Ints
-from xaudit.models.backbones import Backbone
 from xaudit.models.frameworks.base import OnBackbones
 from xaudit.models.learner import Learner
+from xaudit.models.nn.backbones import Backbone
 
 if TYPE_CHECKING:
-    from xaudit.models.network import Network
+    from xaudit.models.nn.network import Network
 
 
 class DggXNet(OnBackbones):
@@ -67,7 +67,7 @@ class DggXNet(OnBackbones):
         self.__dict__.pop("live_", None)
 
         if self.fine_tuning_epochs:
-            from xaudit.models.finetuning import fine_tune
+            from xaudit.models.nn.fine_tuning import fine_tune
 
             schedule |= {
                 "learning_rate": self.learning_rate / 10,

@@ -8,11 +8,11 @@ import pandas as pd
 from sklearn.ensemble import RandomForestClassifier
 
 from xaudit.data.cohort import Floats
-from xaudit.data.table import fold
+from xaudit.data.tables.table import fold
 from xaudit.errors import InputError
-from xaudit.models.backbones import Backbone
 from xaudit.models.encoding import TableEncoder
 from xaudit.models.frameworks.base import OnFrozenFeatures, clinical
+from xaudit.models.nn.backbones import Backbone
 from xaudit.models.stacking import Member, Stack, WideBoosting, svm
 
 PAPERS_RATIOS = (("eTIV", "Age"), ("nWBV", "Age"), ("MMSE", "Educ"))

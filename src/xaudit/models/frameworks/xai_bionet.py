@@ -11,12 +11,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from xaudit.data.cohort import Floats
-from xaudit.data.scans import IMAGE
-from xaudit.data.visits import HISTORY
-from xaudit.models.backbones import Backbone
+from xaudit.data.images.scan import IMAGE
+from xaudit.data.tables.visits import HISTORY
 from xaudit.models.encoding import TableEncoder
 from xaudit.models.frameworks.base import OnFrozenFeatures, clinical
 from xaudit.models.learner import searched
+from xaudit.models.nn.backbones import Backbone
 
 LSTM = {
     "hidden": [16, 32], "learning_rate": [0.01, 0.003], "dropout": 0.3, "weight_decay": 1e-3,
@@ -28,7 +28,7 @@ MOST_VISITS = 32
 class XaiBioNet(OnFrozenFeatures):
     """`search` overrides entries of LSTM, in which a list holds the values to try.
 
-    `X` may have a column from `xaudit.data.visits.earlier_visits`. Without it, a visit stands alone.
+    `X` may have a column from `xaudit.data.tables.visits.earlier_visits`. Without it, a visit stands alone.
     """
 
     def __init__(

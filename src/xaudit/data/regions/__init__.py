@@ -1,0 +1,1 @@
+"""Where an explanation ought to look, and the files that say so."""

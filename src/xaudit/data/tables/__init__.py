@@ -1,0 +1,1 @@
+"""Table files become typed columns."""

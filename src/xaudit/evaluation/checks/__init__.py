@@ -1,0 +1,1 @@
+"""The checks of data and predictions. Every check in this folder runs."""

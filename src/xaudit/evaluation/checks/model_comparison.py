@@ -1,0 +1,110 @@
+"""Whether one model does better than another on the same cases."""
+
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+
+import numpy as np
+from scipy.special import bdtr, chdtrc, ndtri
+
+from xaudit.data.cohort import Floats, count, dense
+from xaudit.evaluation import metrics
+from xaudit.evaluation.check import Output
+from xaudit.evaluation.estimates import compare, require
+from xaudit.evaluation.intervals import with_holm
+from xaudit.evaluation.predictions import Predictions, Sample
+from xaudit.evaluation.settings import Evaluation
+from xaudit.record.finding import Finding, Flag
+
+COMPARED = (metrics.auroc, metrics.average_precision, metrics.accuracy, metrics.f1, metrics.brier)
+_POWER = 0.8
+
+
+def between_models(
+    models: Mapping[str, Predictions], settings: Evaluation, seed: int
+) -> Iterator[Output]:
+    families: dict[str, list[Finding]] = {}
+    for first, second in combinations(models, 2):
+        one, other = on_shared_cases([models[first], models[second]])
+        sample = Sample.resampled(one, settings.resamples, seed)
+        for metric in COMPARED:
+            name = f"{metric.name}_difference"
+            found = compare(name, metric, sample, Sample(other, sample.weights), {"versus": second})
+            if metric is metrics.accuracy and found.status == "ok":
+                test = "clustered mcnemar" if one.clustered else "exact mcnemar"
+                found = found.replace(p=mcnemar(one, other), method=f"{found.method}, {test}")
+            families.setdefault(name, []).append(found.replace(model=first))
+    for family in families.values():
+        yield from with_holm(family)
+    for found in families.get("auroc_difference", []):
+        yield from _power(found, settings.meaningful_difference)
+
+
+def on_shared_cases(models: list[Predictions]) -> list[Predictions]:
+    """A fitted model is scored once on every case; a recipe, wherever the protocol held it out."""
+    lead = max(models, key=lambda model: (count(model.folds), -len(model)))
+
+    def aligned(model: Predictions) -> Predictions:
+        if np.array_equal(model.cases, lead.cases):
+            return model
+        order = np.argsort(model.cases)
+        return model.take(order[np.searchsorted(model.cases, lead.cases, sorter=order)])
+
+    return [aligned(model) for model in models]
+
+
+def _correct_by_subject(models: list[Predictions]) -> Floats:
+    subjects = dense(models[0].subjects)
+    return np.column_stack([np.bincount(subjects, model.correct) for model in models])
+
+
+def mcnemar(first: Predictions, second: Predictions) -> float:
+    """The exact test; for clustered cases, that of the subjects' net disagreements."""
+    if first.clustered:
+        return cochran_q([first, second])[1]
+    only_first = int((first.correct & ~second.correct).sum())
+    only_second = int((second.correct & ~first.correct).sum())
+    return min(1.0, 2 * float(bdtr(min(only_first, only_second), only_first + only_second, 0.5)))
+
+
+def cochran_q(models: list[Predictions]) -> tuple[float, float]:
+    """Q and p. A subject's cases are summed first, which changes nothing where it has one."""
+    correct = _correct_by_subject(models)
+    deviations = correct - correct.mean(axis=1, keepdims=True)
+    if not deviations.any():
+        return 0.0, 1.0
+    dof = len(models) - 1
+    q = dof * np.sum(deviations.sum(axis=0) ** 2) / np.sum(deviations**2)
+    return float(q), float(chdtrc(dof, q))
+
+
+def among_models(
+    models: Mapping[str, Predictions], settings: Evaluation, seed: int
+) -> Iterator[Output]:
+    if len(models) < 3:
+        return
+    shared = on_shared_cases(list(models.values()))
+    for predictions in shared:
+        require(predictions, "decisions")
+    (q, p), (cases, subjects) = cochran_q(shared), shared[0].sizes()
+    yield Finding(
+        metric="cochran_q", value=q, p=p, control=len(models) - 1, cases=cases, subjects=subjects,
+        method="clustered cochran" if shared[0].clustered else "cochran",
+    )  # fmt: skip
+
+
+def _power(found: Finding, meaningful: float) -> Iterator[Flag]:
+    if found.low is None or found.high is None or not found.low <= 0 <= found.high:
+        return
+    error = (found.high - found.low) / (2 * ndtri(0.975))
+    detectable = error * (ndtri(0.975) + ndtri(_POWER))
+    if detectable > meaningful:
+        needed = float(f"{(found.subjects or 0) * (detectable / meaningful) ** 2:.2g}")
+        yield Flag(
+            kind="underpowered",
+            severity="low",
+            model=found.model,
+            about=str(found.where["versus"]),
+            message=f"The test set is too small to tell '{found.model}' from "
+            f"'{found.where['versus']}': it would reliably show only an AUROC difference of "
+            f"{detectable:.3f}. One of {meaningful:g} needs about {needed:,.0f} subjects.",
+        )

@@ -1,0 +1,1 @@
+"""The statistical routines under the metrics and checks."""

@@ -1,0 +1,1 @@
+"""Networks: running, tracing and training them."""

@@ -1,0 +1,1 @@
+"""Unfitted estimators, and how they are fitted."""

@@ -1,0 +1,1 @@
+"""What xaudit measures, with one file for each section of the report."""

@@ -1,0 +1,1 @@
+"""A document becomes a file. There is one file for each format."""

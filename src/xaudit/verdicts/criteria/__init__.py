@@ -1,0 +1,1 @@
+"""When a model and its explanations hold up."""

@@ -1,0 +1,1 @@
+"""Whether a run has regressed from its baseline."""

@@ -1,0 +1,1 @@
+"""The checks of explanations. Every check in this folder runs."""

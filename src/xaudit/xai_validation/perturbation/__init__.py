@@ -1,0 +1,1 @@
+"""Ways to take information away from a model: from its inputs or its weights."""
