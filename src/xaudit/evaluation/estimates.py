@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from xaudit.data.cohort import Floats, count
+from xaudit.evaluation.check import failure
 from xaudit.evaluation.intervals import (
+    FEWEST_FOR_A_SPREAD,
     Estimate,
     Undefined,
     error_or_floor,
@@ -14,103 +16,10 @@ from xaudit.evaluation.intervals import (
     scale_of_difference,
 )
 from xaudit.evaluation.metrics import Metric, Needs, auroc
-from xaudit.evaluation.predictions import Predictions, Sample
+from xaudit.evaluation.predictions import NEGATIVE, POSITIVE, Predictions, Sample
 from xaudit.evaluation.stats import delong
 from xaudit.record.finding import Finding, Where
-from xaudit.record.measures.measure import Measure
-
-
-def require(predictions: Predictions, needs: Needs) -> None:
-    if needs == "probabilities" and not predictions.probabilities:
-        raise Undefined("the scores are not probabilities, since some lie outside 0..1")
-    if needs == "decisions" and predictions.threshold is None:
-        raise Undefined("the scores lie outside 0..1 and no threshold was given")
-
-
-def support(metric: Metric, predictions: Predictions, target: int | None, least: int = 1) -> int:
-    """The fewest subjects in any set of cases that the metric needs."""
-    require(predictions, metric.needs)
-    bases = metric.bases(predictions, target)
-    counts = {words: count(predictions.subjects[rows]) for words, rows in bases.items()}
-    words, fewest = min(counts.items(), key=lambda pair: pair[1], default=("in all", -1))
-    fewest = fewest if bases else count(predictions.subjects)
-    if fewest == 0:
-        raise Undefined(f"there are no cases {words}")
-    if fewest < least:
-        who = "1 subject" if fewest == 1 else f"{fewest} subjects"
-        raise Undefined(f"too small to judge: {who} {words}, where {least} are needed")
-    return fewest
-
-
-def _single(predictions: Predictions, target: int | None) -> int | None:
-    return 1 if target is None and predictions.binary else target
-
-
-def estimate(metric: Metric, sample: Sample, target: int | None = None, least: int = 1) -> Estimate:
-    """`least` is the number of subjects below which the figure is too small to judge."""
-    predictions = sample.predictions
-    target = _single(predictions, target) if metric.per_class else None
-    is_rate = metric.scale == "rate" and (target is not None or not metric.per_class)
-    countable = is_rate and not predictions.clustered
-    fewest = support(metric, predictions, target, max(least, 1 if countable else 2))
-
-    if metric is auroc and target is not None:
-        values = delong.placements(predictions, target)
-        return _from_placements(values, predictions, target, fewest)
-    if not is_rate:
-        scale = "share" if metric.scale == "rate" else metric.scale
-        return from_resamples(metric.values(sample, target), scale, predictions.sizes(), fewest)
-    sizes = predictions.sizes(*metric.bases(predictions, target).values())
-    values = metric.values(sample, target)
-    if not countable:
-        return replace(from_resamples(values, "rate", sizes), method="clustered wilson")
-    rate = float(values[0])
-    return Estimate(rate, (rate * (1 - rate) / fewest) ** 0.5, "rate", "wilson", *sizes, fewest)
-
-
-def _from_placements(
-    values: Floats, predictions: Predictions, target: int, fewest: int
-) -> Estimate:
-    positive = predictions.labels == target
-    error = delong.variance(values, positive, predictions.subjects) ** 0.5
-    area, method = float(values[positive].mean()), delong.method(predictions)
-    return Estimate(area, error, "share", method, *predictions.sizes(), fewest)
-
-
-def difference(metric: Metric, first: Sample, second: Sample) -> Estimate:
-    """`first` minus `second`, which hold the same cases under the same weights."""
-    predictions = first.predictions
-    fewest = min(support(metric, sample.predictions, None, 2) for sample in (first, second))
-    if metric is auroc and predictions.binary:
-        values = delong.placements(predictions, 1) - delong.placements(second.predictions, 1)
-        paired = _from_placements(values, predictions, 1, fewest)
-    else:
-        values = metric.values(first) - metric.values(second)
-        paired = from_resamples(values, "linear", predictions.sizes(), fewest)
-    error = error_or_floor(paired.standard_error, fewest)
-    scale = scale_of_difference(metric.scale)
-    return replace(paired, scale=scale, standard_error=error, method=f"paired {paired.method}")
-
-
-def macro(metric: Metric, sample: Sample) -> Estimate:
-    """The mean over both classes of a binary task, where the headline is the positive class."""
-    fewest = min(support(metric, sample.predictions, target, 2) for target in (0, 1))
-    values = (metric.values(sample, 0) + metric.values(sample, 1)) / 2
-    return from_resamples(values, "share", sample.predictions.sizes(), fewest)
-
-
-def chance(metric: Metric, predictions: Predictions, target: int | None = None) -> float | None:
-    """What a model that knows nothing about a case would score."""
-    if metric.chance is None:
-        return None
-    size = len(predictions.classes)
-    actual = called = np.bincount(predictions.labels, minlength=size) / len(predictions)
-    if metric.needs == "decisions":
-        called = np.bincount(predictions.predicted, minlength=size) / len(predictions)
-    if not metric.per_class:
-        return float(metric.chance(actual, called))
-    targets = predictions.targets if target is None else [target]
-    return float(np.mean([metric.chance(actual[each], called[each]) for each in targets]))
+from xaudit.record.measures.measure import Measure, name_of
 
 
 def measure(
@@ -122,26 +31,191 @@ def measure(
     least: int = 1,
     name: Measure | str | None = None,
 ) -> Finding:
-    name, where = name or metric.name, where or {}
+    """The metric with its interval and control, or the reason why it has no value.
+
+    Args:
+        metric: What to compute. If its formula crashes, the finding's status is `error`.
+        sample: The cases.
+        target: One class, by position. By default the positive one, or the mean over several.
+        where: What narrows the finding, such as a class or a group.
+        least: The number of subjects below which the figure is too small to judge.
+        name: The measure to report it as, if not the metric's own.
+    """
+    if name is None:
+        name = metric.measure
+    if where is None:
+        where = {}
     try:
-        found = estimate(metric, sample, target, least)
+        figure = estimate(metric, sample, target, least)
+        control = chance(metric, sample.predictions, target)
+        return figure.finding(name, where=where, control=control)
     except Undefined as why:
         return undefined(name, why, sample.predictions, where=where)
-    return found.finding(name, where=where, control=chance(metric, sample.predictions, target))
+    except Exception as error:
+        return failure(name_of(name), error, where)
 
 
 def compare(
     name: Measure | str, metric: Metric, first: Sample, second: Sample, where: Where
 ) -> Finding:
+    """The `difference` as a finding of the measure `name`, tested against 0."""
     try:
-        found = difference(metric, first, second)
+        gap = difference(metric, first, second)
+        return gap.finding(name, where=where, p=gap.p(), control=0.0)
     except Undefined as why:
         return undefined(name, why, first.predictions, where=where)
-    return found.finding(name, where=where, p=found.p(), control=0.0)
+    except Exception as error:
+        return failure(name_of(name), error, where)
 
 
 def undefined(
     name: Measure | str, why: Undefined, predictions: Predictions, **fields: Any
 ) -> Finding:
+    """A finding without a value, which still says how many cases and subjects there were."""
     cases, subjects = predictions.sizes()
     return why.finding(name, cases=cases, subjects=subjects, **fields)
+
+
+def require(predictions: Predictions, needs: Needs) -> None:
+    """Raise `Undefined` unless the scores give what is needed."""
+    if needs == "probabilities" and not predictions.probabilities:
+        raise Undefined("the scores are not probabilities, since some lie outside 0..1")
+    if needs == "decisions" and predictions.threshold is None:
+        raise Undefined("the scores lie outside 0..1 and no threshold was given")
+
+
+def support(metric: Metric, predictions: Predictions, target: int | None, least: int = 1) -> int:
+    """The fewest subjects in any set of cases that the metric needs.
+
+    Raises `Undefined` if they are fewer than `least`, or the scores do not suit the metric.
+    """
+    require(predictions, metric.needs)
+    bases = metric.bases(predictions, target)
+    subjects = {words: count(predictions.subjects[rows]) for words, rows in bases.items()}
+    if not subjects:
+        subjects = {"in all": count(predictions.subjects)}
+    scarcest = min(subjects, key=lambda words: subjects[words])
+    fewest = subjects[scarcest]
+    if fewest == 0:
+        raise Undefined(f"there are no cases {scarcest}")
+    if fewest < least:
+        counted = "1 subject" if fewest == 1 else f"{fewest} subjects"
+        raise Undefined(f"too small to judge: {counted} {scarcest}, where {least} are needed")
+    return fewest
+
+
+def estimate(metric: Metric, sample: Sample, target: int | None = None, least: int = 1) -> Estimate:
+    """The metric and its standard error: by formula where there is one, else from the resamples.
+
+    `target` and `least` are as in `measure`. Raises `Undefined` where there is no value.
+    """
+    predictions = sample.predictions
+    if target is None and predictions.binary:
+        target = POSITIVE
+    averaged = metric.per_class and target is None
+    if metric.scale == "rate" and not averaged:
+        return _rate(metric, sample, target, least)
+
+    fewest = support(metric, predictions, target, max(least, FEWEST_FOR_A_SPREAD))
+    if metric is auroc and target is not None:
+        placements = delong.placements(predictions, target)
+        return _from_placements(placements, predictions, target, fewest)
+    # A mean of rates is not itself one count over another.
+    scale = "share" if metric.scale == "rate" else metric.scale
+    return from_resamples(metric.values(sample, target), scale, predictions.sizes(), fewest)
+
+
+def _rate(metric: Metric, sample: Sample, target: int | None, least: int) -> Estimate:
+    """A count over a count. Its cases and subjects are those of the denominator."""
+    predictions = sample.predictions
+    if predictions.clustered:
+        least = max(least, FEWEST_FOR_A_SPREAD)
+    fewest = support(metric, predictions, target, least)
+    denominators = list(metric.bases(predictions, target).values())
+    if denominators:
+        cases, subjects = predictions.sizes(denominators[0])
+    else:
+        cases, subjects = predictions.sizes()
+
+    values = metric.values(sample, target)
+    if predictions.clustered:
+        resampled = from_resamples(values, "rate", (cases, subjects))
+        return replace(resampled, method="clustered wilson")
+    rate = float(values[0])
+    binomial_variance = rate * (1 - rate) / cases
+    return Estimate(
+        value=rate,
+        standard_error=binomial_variance**0.5,
+        scale="rate",
+        method="wilson",
+        cases=cases,
+        subjects=subjects,
+        support=fewest,
+    )
+
+
+def _from_placements(
+    placements: Floats, predictions: Predictions, target: int, fewest: int
+) -> Estimate:
+    positive = predictions.labels == target
+    cases, subjects = predictions.sizes()
+    return Estimate(
+        value=float(placements[positive].mean()),
+        standard_error=delong.variance(placements, positive, predictions.subjects) ** 0.5,
+        scale="share",
+        method=delong.method(predictions),
+        cases=cases,
+        subjects=subjects,
+        support=fewest,
+    )
+
+
+def difference(metric: Metric, first: Sample, second: Sample) -> Estimate:
+    """`first` minus `second`, which hold the same cases under the same weights."""
+    predictions = first.predictions
+    fewest = min(
+        support(metric, first.predictions, None, FEWEST_FOR_A_SPREAD),
+        support(metric, second.predictions, None, FEWEST_FOR_A_SPREAD),
+    )
+    if metric is auroc and predictions.binary:
+        # An AUROC is a mean of placements, so a difference of two is the mean of their gaps,
+        # and the variance of that mean holds the covariance of the two models.
+        minuend = delong.placements(first.predictions, POSITIVE)
+        subtrahend = delong.placements(second.predictions, POSITIVE)
+        paired = _from_placements(minuend - subtrahend, predictions, POSITIVE, fewest)
+    else:
+        gaps = metric.values(first) - metric.values(second)
+        paired = from_resamples(gaps, "linear", predictions.sizes(), fewest)
+    return replace(
+        paired,
+        scale=scale_of_difference(metric.scale),
+        standard_error=error_or_floor(paired.standard_error, fewest),
+        method=f"paired {paired.method}",
+    )
+
+
+def macro(metric: Metric, sample: Sample) -> Estimate:
+    """The mean over both classes of a binary task, where the headline is the positive class."""
+    predictions = sample.predictions
+    fewest = min(
+        support(metric, predictions, NEGATIVE, FEWEST_FOR_A_SPREAD),
+        support(metric, predictions, POSITIVE, FEWEST_FOR_A_SPREAD),
+    )
+    values = (metric.values(sample, NEGATIVE) + metric.values(sample, POSITIVE)) / 2
+    return from_resamples(values, "share", predictions.sizes(), fewest)
+
+
+def chance(metric: Metric, predictions: Predictions, target: int | None = None) -> float | None:
+    """What a model that knows nothing about a case would score, if the metric has a control."""
+    if metric.chance is None:
+        return None
+    class_count = len(predictions.classes)
+    actual = np.bincount(predictions.labels, minlength=class_count) / len(predictions)
+    if metric.needs == "decisions":
+        predicted = np.bincount(predictions.predicted, minlength=class_count) / len(predictions)
+    else:
+        predicted = actual  # there may be no threshold, and these controls read no decision
+    if not metric.per_class:
+        return float(metric.chance(actual, predicted))
+    targets = predictions.targets if target is None else [target]
+    return float(np.mean([metric.chance(actual[label], predicted[label]) for label in targets]))
