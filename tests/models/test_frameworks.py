@@ -12,13 +12,14 @@ from sklearn.metrics import roc_auc_score
 import xaudit
 from xaudit.data.tables.visits import earlier_visits
 from xaudit.fixtures.mri import mri_cohort
+from xaudit.models.adapters.skops_file import read as open_model
 from xaudit.models.encoding import TableEncoder
 from xaudit.models.frameworks import HXAI, DenseNetHybrid, DggXNet, FusionAD, XaiBioNet
 from xaudit.models.nn import architectures
 from xaudit.models.nn.backbones import Backbone
 from xaudit.models.nn.fine_tuning import _cut
 from xaudit.models.nn.pooling import Pooled
-from xaudit.models.saving import open_model, save_model
+from xaudit.models.saving import save_model
 from xaudit.models.stacking import WideBoosting
 
 TINY, OTHER, SIZE = "test_efficientnet@untrained", "test_byobnet@untrained", (64, 64)

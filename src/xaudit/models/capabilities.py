@@ -1,13 +1,17 @@
 """What a model or recipe can do beyond giving probabilities.
 
-An estimator has a capability by having its members. Checks and explainers ask with `isinstance`,
-and never by the name of a framework.
+An estimator has a capability by having its members. Checks and explainers ask for the capability,
+and never for the name of a framework. `isinstance` serves for members that a class always has.
+`has` is right also for those that exist only sometimes, as in `HasAttention`, `HasTerms` and
+`HasTreeImportances`.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from inspect import get_annotations
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, TypeGuard, TypeVar, runtime_checkable
 
+import numpy as np
 import pandas as pd
 
 from xaudit.data.cohort import Floats
@@ -16,6 +20,53 @@ from xaudit.models.spec import ImageSpec
 if TYPE_CHECKING:
     from xaudit.models.model import Encoding
     from xaudit.models.nn.network import Network
+
+Capability = TypeVar("Capability")
+
+
+def has(estimator: object, capability: Callable[..., Capability]) -> TypeGuard[Capability]:
+    """Whether this very estimator has each member of `capability`, a Protocol of this file.
+
+    `isinstance` can answer from the class alone: for methods on any Python, and for properties
+    from 3.12. It then sees a method that scikit-learn's `available_if` has switched off, or a
+    property that raises AttributeError.
+    """
+    names = [*dir(capability), *get_annotations(capability)]
+    for name in names:
+        if name.startswith("_"):
+            continue
+        member = getattr(estimator, name, None)
+        is_method = callable(getattr(capability, name, None))
+        if member is None or (is_method and not callable(member)):
+            return False
+    return True
+
+
+@runtime_checkable
+class GivesProbabilities(Protocol):
+    def predict_proba(self, X: Any) -> Floats:
+        """Cases × classes."""
+
+
+@runtime_checkable
+class KnowsItsClasses(Protocol):
+    classes_: np.ndarray  # in the order of its outputs
+
+
+@runtime_checkable
+class KnowsFeatureNames(Protocol):
+    feature_names_in_: np.ndarray  # the columns of the DataFrame that it was fitted on
+
+
+@runtime_checkable
+class KnowsFeatureCount(Protocol):
+    n_features_in_: int
+
+
+@runtime_checkable
+class HasLayers(Protocol):
+    def named_modules(self) -> Any:
+        """What tells a torch module, or its class, without importing torch."""
 
 
 @runtime_checkable
@@ -96,8 +147,24 @@ class NamesItsProtocol(Protocol):
 
 
 @runtime_checkable
+class NamesItsLibraries(Protocol):
+    @property
+    def libraries(self) -> Sequence[str]:
+        """Those of `xaudit.extras` that it needs, with the parameters that it has."""
+
+
+@runtime_checkable
+class NamesItsMethod(Protocol):
+    @property
+    def published_method(self) -> str | None:
+        """The published method that it implements, in one phrase for the record."""
+
+
+@runtime_checkable
 class RunsOnTorch(Protocol):
-    on_torch: bool  # whether it uses the device, and every core, while it is fitted
+    @property
+    def on_torch(self) -> bool:
+        """Whether it uses the device, and every core, while it is fitted."""
 
 
 @runtime_checkable

@@ -1,15 +1,14 @@
 """A fitted classifier, with probabilities in the cohort's order of classes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from xaudit.data.cohort import Cohort, Floats, Ints
-from xaudit.data.images.scan import IMAGE
+from xaudit.data.cohort import Floats, Ints
 from xaudit.errors import InputError, ModelError
 from xaudit.models.spec import ImageSpec
 
@@ -99,14 +98,3 @@ class Model:
         aligned = np.zeros((rows, self.class_count))  # a class unseen in training gets 0
         aligned[:, self.columns] = output.clip(0, 1)
         return aligned
-
-
-def with_capabilities(model: Model, cohort: Cohort) -> Model:
-    """What a recipe or fitted estimator says that it can do, through optional attributes."""
-    native = model.native
-    if hasattr(native, "encoding"):
-        model = replace(model, encoding=native.encoding())
-    if IMAGE in model.features and cohort.scans is not None:
-        view = getattr(native, "view", None) or ImageSpec(size=cohort.scans[0].shape[1:])
-        model = replace(model, view=view, make_network=getattr(native, "network", None))
-    return model

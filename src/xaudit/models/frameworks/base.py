@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
 
-from xaudit import seeds
+from xaudit import extras, seeds
 from xaudit.data.cohort import Floats, Ints
 from xaudit.data.images.scan import IMAGE
 from xaudit.data.splits import hold_out
@@ -33,11 +33,19 @@ def clinical(X: pd.DataFrame) -> pd.DataFrame:
 class Framework(ClassifierMixin, BaseEstimator):
     """`X` is a DataFrame. Its column `image` holds paths or arrays, and the rest is clinical."""
 
-    on_torch = True
     random_state: int | None
+
+    @property
+    def libraries(self) -> list[str]:
+        return ["torch"]
+
+    @property
+    def on_torch(self) -> bool:
+        return "torch" in self.libraries
 
     def _start(self, X: pd.DataFrame, y: Any, subjects: Any) -> tuple[Ints, Ints]:
         """Classes and subjects as running numbers. Without subjects, each row is its own."""
+        extras.require(type(self).__name__, *self.libraries)
         self.feature_names_in_ = np.asarray(X.columns, dtype=object)
         self.classes_, codes = np.unique(y, return_inverse=True)
         self.seed_ = seeds.derive(self.random_state or 0, "framework")
@@ -63,6 +71,11 @@ class OnBackbones(Framework):
 
     def _backbones(self) -> list[Backbone]:
         raise NotImplementedError
+
+    @property
+    def libraries(self) -> list[str]:
+        needed = [library for backbone in self._backbones() for library in backbone.libraries]
+        return list(dict.fromkeys(["torch", *needed]))
 
     @property
     def view(self) -> ImageSpec:

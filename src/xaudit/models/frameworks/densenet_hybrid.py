@@ -22,6 +22,7 @@ AUGMENTATIONS = ("mirrored", "upside down", "turned left", "turned right", "dark
 class DenseNetHybrid(OnFrozenFeatures):
     """`head` is one of HEADS, or "vote" for whichever of their combinations tunes best."""
 
+    published_method = "The DenseNet hybrid: frozen DenseNet features into an SVM, naive Bayes, XGBoost, or their vote"
     takes = ("image",)
     default_explainers = ("grad-cam",)
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 class DggXNet(OnBackbones):
     """With one backbone, it is one of the paper's baselines."""
 
+    published_method = "DGG-XNet: VGG-16 and DenseNet-121, pooled and joined under a dense head; frozen, then fine-tuned"
     takes = ("image",)
     default_explainers = ("grad-cam", "integrated-gradients")
     default_protocol = {"kind": "hold-out", "shares": [70, 20, 10]}

@@ -58,6 +58,21 @@ class FusionAD(Framework):
         self.members, self.search, self.random_state = members, search, random_state
 
     @property
+    def published_method(self) -> str | None:
+        if self.members != ("ebm", "tabtransformer"):
+            return None
+        return "FUSION-AD: an Explainable Boosting Machine and a TabTransformer, joined by convex weights"
+
+    @property
+    def libraries(self) -> list[str]:
+        libraries = []
+        if "ebm" in self.members:
+            libraries.append("interpret")
+        if any(name in self.members for name in _NETWORKS):
+            libraries.append("torch")
+        return libraries
+
+    @property
     def default_explainers(self) -> list[str]:
         return ["shap", "attention" if hasattr(self, "attention") else "ebm-terms"]
 

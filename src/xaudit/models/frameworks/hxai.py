@@ -22,6 +22,7 @@ AUGMENTATIONS = ("tilted", "mirrored", "zoomed")
 class HXAI(OnFrozenFeatures):
     """`ratios` are pairs of columns. By default, those of the paper that the table has."""
 
+    published_method = "HXAI: a middle slice through ResNet-50, with clinical columns, under a stack of four classifiers"
     takes = ("table", "image")
     default_explainers = ("shap", "grad-cam")
     shows_ventricles = True

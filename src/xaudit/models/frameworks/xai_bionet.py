@@ -31,6 +31,8 @@ class XaiBioNet(OnFrozenFeatures):
     `X` may have a column from `xaudit.data.tables.visits.earlier_visits`. Without it, a visit stands alone.
     """
 
+    published_method = "XAI-BioNet: two backbones on the scan and an LSTM over the visits; then PCA, RFE and a classifier"
+
     def __init__(
         self,
         backbones: Sequence[str] = ("vgg16.tv_in1k", "mobilenetv2_100.ra_in1k"),

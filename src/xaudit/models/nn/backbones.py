@@ -42,6 +42,15 @@ class Backbone:
     def label(self) -> str:
         return self.architecture.partition(".")[0]
 
+    @property
+    def libraries(self) -> list[str]:
+        source = self.name.partition("@")[2]
+        if not source:
+            return ["torch", "timm", "huggingface_hub", "safetensors"]
+        if source.endswith(".safetensors"):
+            return ["torch", "timm", "safetensors"]
+        return ["torch", "timm"]
+
     def file(self) -> Path | None:
         return _weights_file(self.name)
 

@@ -1,0 +1,60 @@
+"""The formats of model files. A new one is a file beside this one, and a row in FORMATS."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from xaudit import extras
+from xaudit.errors import InputError, ModelError, listing
+from xaudit.models.adapters import onnx_file, pickle_file, skops_file, torch_file, xgboost_file
+
+
+@dataclass(frozen=True)
+class Format:
+    suffixes: tuple[str, ...]
+    read: Callable[[Path], Any]  # imports its library only when it is called
+    runs_code: bool = False  # whether opening a file can, so that the user must consent
+    libraries: tuple[str, ...] = ()  # those that a plain install lacks
+
+
+FORMATS = (
+    Format((".skops",), skops_file.read),
+    Format((".json", ".ubj"), xgboost_file.read),
+    # Its inputs are prepared as tensors, like those of any other network.
+    Format((".onnx",), onnx_file.read, libraries=("onnxruntime", "torch")),
+    Format((".pkl", ".pickle", ".joblib"), pickle_file.read, runs_code=True),
+    Format((".pt", ".pth"), torch_file.read, runs_code=True, libraries=("torch",)),
+)
+
+
+def format_of(path: Path) -> Format | None:
+    """The format that a file's name ends in, if there is one."""
+    suffix = path.suffix.lower()
+    return next((format_ for format_ in FORMATS if suffix in format_.suffixes), None)
+
+
+def read_model_file(path: Path, *, allow_pickle: bool) -> Any:
+    """The object that a model file holds. A format that can run code needs `allow_pickle`."""
+    file_format = format_of(path)
+    if file_format is None or not path.is_file():
+        suffixes = sorted(suffix for format_ in FORMATS for suffix in format_.suffixes)
+        raise InputError(
+            f'{path} is no model file. Give "module:attribute", or the path of a file that ends '
+            f"in {listing(suffixes)}."
+        )
+    if file_format.runs_code and not allow_pickle:
+        raise InputError(
+            f"{path} is a pickle, and opening one runs whatever code it holds. If you trust its "
+            "source, set `allow_pickle = true`; otherwise ask for skops, ONNX or `weights`."
+        )
+    extras.require(path.name, *file_format.libraries)
+    try:
+        return file_format.read(path)
+    except Exception as error:
+        # Which libraries a saved object needs shows only as it is opened.
+        if isinstance(error, ModuleNotFoundError) and error.name:
+            library = error.name.partition(".")[0]
+            if library in extras.EXTRA_WITH:
+                extras.require(path.name, library)
+        raise ModelError(f"{path.name} cannot be opened", error) from error

@@ -1,0 +1,48 @@
+"""Estimators that hold other estimators."""
+
+from typing import Any
+
+from sklearn.pipeline import Pipeline
+
+from xaudit import extras
+from xaudit.models.capabilities import NamesItsLibraries, has
+from xaudit.models.encoding import TableEncoder
+
+
+def prepared(classifier: Any, *, impute: bool = True, scale: bool = False) -> Pipeline:
+    """The classifier behind a TableEncoder, so that it takes text and missing values."""
+    encoder = TableEncoder(impute=impute, scale=scale)
+    return Pipeline([("encode", encoder), ("classify", classifier)])
+
+
+def is_prepared(estimator: object) -> bool:
+    """Whether it is a TableEncoder and then a classifier, as `prepared` makes."""
+    if not isinstance(estimator, Pipeline):
+        return False
+    return len(estimator) == 2 and isinstance(estimator[0], TableEncoder)
+
+
+def classifier_of(estimator: Any) -> Any:
+    """The estimator as the user knows it, without the step that `prepared` adds."""
+    return estimator[-1] if is_prepared(estimator) else estimator
+
+
+def parts(estimator: Any) -> list[Any]:
+    """An estimator, and the value of every parameter nested in it."""
+    try:
+        return [estimator, *estimator.get_params().values()]
+    except (AttributeError, RuntimeError):  # a fitted model need not keep scikit-learn's rules
+        return [estimator]
+
+
+def comes_from(part: object, *packages: str) -> bool:
+    """Whether its class is defined in one of these packages."""
+    package = type(part).__module__.partition(".")[0]
+    return package in packages
+
+
+def require_libraries(estimator: object, purpose: str | None = None) -> None:
+    """Refuse an estimator if it, or any part of it, needs an extra that is not installed."""
+    for part in parts(estimator):
+        if has(part, NamesItsLibraries):
+            extras.require(purpose or type(part).__name__, *part.libraries)
