@@ -15,79 +15,124 @@ from xaudit.record.finding import Flag
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """How one named cohort is tested."""
+    """How one named cohort is tested.
+
+    Attributes:
+        cohort: The name under which the findings are reported.
+        folds: The cases that train, tune and test each fit, as positions among all cases.
+        description: The protocol, in the report's words.
+        internal: For a test on another cohort, the design within its training cases. The two
+            AUROCs are compared.
+        generated: Whether the folds were drawn here, and so can be drawn again.
+    """
 
     cohort: str
     folds: list[Fold]
     description: str
-    # For a test on another cohort, the design whose AUROC it is compared with.
     internal: "Design | None" = None
-    generated: bool = False  # whether the folds were drawn here, and so can be drawn again
+    generated: bool = False
 
     @property
     def test_to_train(self) -> float:
+        """Test cases for each training case, which corrects a test over folds for their overlap."""
         return float(np.mean([len(fold.test) / len(fold.train) for fold in self.folds]))
 
 
 def designs(cohort: Cohort, protocol: Protocol, seed: int, *, trains: bool) -> list[Design]:
-    """`trains` is whether any model is a recipe. Otherwise nothing needs to be held out."""
+    """A design for each named cohort.
+
+    `trains` is whether any model is a recipe. Otherwise nothing needs to be held out.
+    """
     names = list(cohort.sources.categories)
-    if protocol.cohorts == "leave-one-out" or MAIN not in names:
-        if len(names) < 2 or cohort.parts is not None:
-            raise InputError("Leaving one cohort out needs two or more cohorts, and no `split`.")
-        return [_leave_out(cohort, name, protocol, seed, trains) for name in names]
-    cases = cohort.cases_of(MAIN)
+    if protocol.cohorts == "train-on-main" and MAIN in names:
+        return _train_on_main(cohort, protocol, seed, trains)
+    if len(names) < 2 or cohort.parts is not None:
+        raise InputError("Leaving one cohort out needs two or more cohorts, and no `split`.")
+    return [_leave_out(cohort, name, protocol, seed, trains) for name in names]
+
+
+def _train_on_main(cohort: Cohort, protocol: Protocol, seed: int, trains: bool) -> list[Design]:
     if cohort.parts is None:
-        internal = internal_design(cohort, MAIN, cases, protocol, seed, trains)
+        training = cohort.cases_of(MAIN)
+        internal = internal_design(cohort, MAIN, training, protocol, seed, trains)
     else:
-        internal = _given(cohort, trains)
-        cases = internal.folds[0].train
-    described = "trained on the main cohort, tested on this one"
-    others = [name for name in names if name != MAIN]
-    return [
-        internal,
-        *(Design(n, [Fold(cases, cohort.cases_of(n))], described, internal) for n in others),
+        given = _given_split(cohort, trains)
+        training = given.train
+        internal = Design(MAIN, [given], "the given split")
+    description = "trained on the main cohort, tested on this one"
+    external = [
+        Design(name, [Fold(training, cohort.cases_of(name))], description, internal)
+        for name in cohort.sources.categories
+        if name != MAIN
     ]
+    return [internal, *external]
+
+
+def _given_split(cohort: Cohort, trains: bool) -> Fold:
+    fold = Fold(
+        train=np.flatnonzero(cohort.parts == "train"),
+        tune=np.flatnonzero(cohort.parts == "tune"),
+        test=np.flatnonzero(cohort.parts == "test"),
+    )
+    if len(fold.test) == 0:
+        raise InputError("The `split` column marks no rows as test.")
+    if trains and len(fold.train) == 0:
+        raise InputError("The `split` column marks no rows as train.")
+    return fold
+
+
+def _leave_out(cohort: Cohort, name: str, protocol: Protocol, seed: int, trains: bool) -> Design:
+    others = np.flatnonzero(cohort.sources != name)
+    return Design(
+        cohort=name,
+        folds=[Fold(train=others, test=cohort.cases_of(name))],
+        description="each cohort tested after training on the others",
+        internal=internal_design(cohort, name, others, protocol, seed, trains),
+    )
 
 
 def internal_design(
     cohort: Cohort, name: str, cases: Ints, protocol: Protocol, seed: int, trains: bool = True
 ) -> Design:
+    """The protocol's folds among `cases`. If nothing `trains`, one fold tests them all."""
     if not trains:
-        return Design(name, [Fold(cases[:0], cases)], "")
-    subjects, labels = cohort.subjects[cases], cohort.labels[cases]
+        return Design(name, [Fold(train=cases[:0], test=cases)], description="")
+    subjects = cohort.subjects[cases]
+    labels = cohort.labels[cases]
     folds: list[Fold] = []
     for repeat in range(protocol.repeats):
-        random = seeds.generator(seed, "folds", repeat)
+        rng = seeds.generator(seed, "folds", repeat)
         if protocol.kind == "k-fold":
-            folds += k_fold(subjects, labels, protocol.folds, random, repeat)
+            folds.extend(k_fold(subjects, labels, protocol.folds, rng, repeat))
         else:
-            folds.append(hold_out(subjects, labels, protocol.shares, random, repeat))
-    described = f"{protocol.folds}-fold cross-validation"
-    if protocol.kind == "hold-out":
-        shares = (f"{100 * share / sum(protocol.shares):g}" for share in protocol.shares)
-        described = f"{'/'.join(shares)} hold-out"
+            folds.append(hold_out(subjects, labels, protocol.shares, rng, repeat))
+    return Design(
+        cohort=name,
+        folds=[fold.within(cases) for fold in folds],
+        description=f"{_describe(protocol)}, stratified and split by {_unit(cohort, cases)}",
+        generated=True,
+    )
+
+
+def _describe(protocol: Protocol) -> str:
+    if protocol.kind == "k-fold":
+        description = f"{protocol.folds}-fold cross-validation"
+    else:
+        whole = sum(protocol.shares)
+        percentages = [f"{100 * share / whole:g}" for share in protocol.shares]
+        description = f"{'/'.join(percentages)} hold-out"
     if protocol.repeats > 1:
-        described += f", repeated {protocol.repeats} times"
-    unit = "subject"
-    if cohort.unidentified & set(cohort.sources[cases]):
-        unit = "row" if count(subjects) == len(subjects) else "the look of the scans"
-    described += f", stratified and split by {unit}"
-    return Design(name, [fold.within(cases) for fold in folds], described, generated=True)
+        description += f", repeated {protocol.repeats} times"
+    return description
 
 
-def _given(cohort: Cohort, trains: bool) -> Design:
-    train, tune, test = (np.flatnonzero(cohort.parts == part) for part in ("train", "tune", "test"))
-    if not len(test) or (trains and not len(train)):
-        raise InputError(f"The `split` column marks no rows as {'train' if len(test) else 'test'}.")
-    return Design(MAIN, [Fold(train, test, tune)], "the given split")
-
-
-def _leave_out(cohort: Cohort, name: str, protocol: Protocol, seed: int, trains: bool) -> Design:
-    rest = np.flatnonzero(cohort.sources != name)
-    internal = internal_design(cohort, name, rest, protocol, seed, trains)
-    fold = Fold(rest, cohort.cases_of(name))
-    return Design(name, [fold], "each cohort tested after training on the others", internal)
+def _unit(cohort: Cohort, cases: Ints) -> str:
+    """What a split keeps whole. Without IDs, scans that look alike stand in for a subject."""
+    if cohort.unidentified.isdisjoint(cohort.sources[cases]):
+        return "subject"
+    if count(cohort.subjects[cases]) == len(cases):
+        return "row"
+    return "the look of the scans"
 
 
 def fold_flags(cohort: Cohort, design: Design) -> Iterator[Flag]:

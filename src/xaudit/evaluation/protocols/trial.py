@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from math import prod
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import ParameterGrid
 
 from xaudit import seeds
 from xaudit.data.cohort import Cohort, Floats, count
@@ -15,26 +15,39 @@ from xaudit.errors import InputError
 from xaudit.evaluation import metrics
 from xaudit.evaluation.predictions import Predictions, Sample, predictions_for
 from xaudit.models.model import Model
-from xaudit.models.recipes.fit import fit
-from xaudit.models.recipes.recipe import make_recipe
 from xaudit.models.spec import ModelSpec
 from xaudit.record.finding import Curve
 
 MAX_CANDIDATES = 1000
+_TIE_BREAK = 1e-9  # the weight of log loss beside AUROC: too small to outweigh a real gain
+
+Parameters = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    """The model that is tested on one fold.
+
+    Attributes:
+        fold: The cases that trained, tuned and test it.
+        model: The fitted model.
+        reference: Gives the training rows, or what stands in for them. Backgrounds, fill values
+            and noise scales come from these.
+        tuned: The parameters that tuning chose, or that the recipe chose by itself.
+    """
+
     fold: Fold
     model: Model
-    # Training rows, or what stands in for them: the source of backgrounds and noise scales.
     reference: Callable[[], pd.DataFrame]
-    tuned: dict[str, Any] = field(default_factory=dict)
+    tuned: Parameters = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
 class Trainer:
-    """Fits a recipe on a fold. Tuning sees only that fold's training and tuning cases."""
+    """Fits a recipe on a fold. Tuning sees only that fold's training and tuning cases.
+
+    Its methods import scikit-learn at first use, since scoring a file trains nothing.
+    """
 
     spec: ModelSpec
     tuning_folds: int
@@ -42,74 +55,94 @@ class Trainer:
 
     def __call__(self, cohort: Cohort, fold: Fold) -> Fit:
         tuned = self._tune(cohort, fold) if self.spec.tune else {}
-        model = fit(
-            make_recipe(self.spec, tuned),
-            cohort.take(fold.train),
-            self.seed,
-            self.spec.inputs,
-            cohort.take(fold.tune),
+        model = self._fit(tuned, training=cohort.take(fold.train), tuning=cohort.take(fold.tune))
+        chosen_by_recipe = getattr(model.native, "chosen_", {})
+        return Fit(
+            fold=fold,
+            model=model,
+            reference=lambda: cohort.inputs.iloc[fold.train],
+            tuned=tuned | chosen_by_recipe,
         )
-        tuned |= getattr(model.native, "chosen_", {})
-        return Fit(fold, model, lambda: cohort.inputs.iloc[fold.train], tuned)
 
-    def _tune(self, cohort: Cohort, fold: Fold) -> dict[str, Any]:
-        if not 0 < np.prod([len(values) for values in self.spec.tune.values()]) <= MAX_CANDIDATES:
+    def _fit(self, parameters: Parameters, training: Cohort, tuning: Cohort | None = None) -> Model:
+        from xaudit.models.recipes.fit import fit
+        from xaudit.models.recipes.recipe import make_recipe
+
+        recipe = make_recipe(self.spec, parameters)
+        return fit(recipe, training, self.seed, self.spec.inputs, tuning)
+
+    def _tune(self, cohort: Cohort, fold: Fold) -> Parameters:
+        """The best of all combinations of the spec's `tune` values."""
+        from sklearn.model_selection import ParameterGrid
+
+        combinations = prod(len(values) for values in self.spec.tune.values())
+        if not 1 <= combinations <= MAX_CANDIDATES:
             raise InputError(f"`tune` must give between 1 and {MAX_CANDIDATES:,} combinations.")
-        inner = [Fold(fold.train, fold.tune)]
-        if count(cohort.labels[fold.tune]) < 2:
-            subjects, labels = cohort.subjects[fold.train], cohort.labels[fold.train]
-            splits = k_fold(subjects, labels, self.tuning_folds, seeds.generator(self.seed, "tune"))
-            inner = [split.within(fold.train) for split in splits]
+        inner_folds = self._inner_folds(cohort, fold)
+        candidates = ParameterGrid(self.spec.tune)
+        return max(candidates, key=lambda candidate: self._merit(candidate, cohort, inner_folds))
 
-        def merit(candidate: dict[str, Any]) -> float:
-            """AUROC over the classes at hand, less a hair of log loss to break ties."""
-            fits = []
-            for split in inner:
-                model = fit(
-                    make_recipe(self.spec, candidate),
-                    cohort.take(split.train),
-                    self.seed,
-                    self.spec.inputs,
-                )
-                fits.append(Fit(split, model, pd.DataFrame))
-            sample = Sample.plain(held_out(cohort, fits))
-            areas = [
-                metrics.auroc.values(sample, k)[0] for k in np.unique(sample.predictions.labels)
-            ]
-            return float(np.mean(areas) - 1e-9 * metrics.log_loss.values(sample)[0])
+    def _inner_folds(self, cohort: Cohort, fold: Fold) -> list[Fold]:
+        """Candidates are judged on the tuning cases if those give an AUROC, or else by k-fold."""
+        if count(cohort.labels[fold.tune]) >= 2:
+            return [Fold(train=fold.train, test=fold.tune)]
+        subjects = cohort.subjects[fold.train]
+        labels = cohort.labels[fold.train]
+        rng = seeds.generator(self.seed, "tune")
+        inner_folds = k_fold(subjects, labels, self.tuning_folds, rng)
+        return [inner.within(fold.train) for inner in inner_folds]
 
-        return max(ParameterGrid(self.spec.tune), key=merit)
+    def _merit(self, candidate: Parameters, cohort: Cohort, inner_folds: list[Fold]) -> float:
+        """AUROC over the classes at hand, less a hair of log loss to break ties."""
+        scores = []
+        for inner in inner_folds:
+            model = self._fit(candidate, training=cohort.take(inner.train))
+            scores.append(model.predict(cohort.inputs.iloc[inner.test]))
+        sample = Sample.plain(stacked(cohort, inner_folds, np.vstack(scores), threshold=None))
+        present = np.unique(sample.predictions.labels)
+        auroc = np.mean([metrics.auroc.values(sample, label)[0] for label in present])
+        log_loss = metrics.log_loss.values(sample)[0]
+        return float(auroc - _TIE_BREAK * log_loss)
 
 
 def held_out(cohort: Cohort, fits: Sequence[Fit], threshold: float | None = None) -> Predictions:
-    scores = np.vstack([each.model.predict(cohort.inputs.iloc[each.fold.test]) for each in fits])
-    return stacked(cohort, [each.fold for each in fits], scores, threshold)
+    """Each fit's predictions for its own test cases."""
+    scores = np.vstack([fit.model.predict(cohort.inputs.iloc[fit.fold.test]) for fit in fits])
+    return stacked(cohort, [fit.fold for fit in fits], scores, threshold)
 
 
 def stacked(
     cohort: Cohort, folds: Sequence[Fold], scores: Floats, threshold: float | None
 ) -> Predictions:
-    numbers = np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])
-    return predictions_for(
-        cohort, np.concatenate([fold.test for fold in folds]), scores, numbers, threshold
-    )
+    """Predictions from `scores`, whose rows are the test cases of one fold after another."""
+    cases = np.concatenate([fold.test for fold in folds])
+    fold_numbers = np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])
+    return predictions_for(cohort, cases, scores, fold_numbers, threshold)
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
+    """What a check gets if it needs the model or its inputs, and not only the predictions.
+
+    Attributes:
+        cohort: All cases, among which the folds give positions.
+        fits: One for each fold.
+        predictions: The held-out predictions, one fold after another.
+        trainer: Fits the recipe again. It is None for a model that came fitted.
+    """
+
     cohort: Cohort
     fits: Sequence[Fit]
     predictions: Predictions
-    trainer: Trainer | None  # None for a model that came fitted
+    trainer: Trainer | None
 
     def scores_after(self, change: Callable[[pd.DataFrame, Fit, int], pd.DataFrame]) -> Floats:
         """Held-out scores once `change(test rows, fit, fold number)` has altered the inputs."""
-        return np.vstack(
-            [
-                each.model.predict(change(self.cohort.inputs.iloc[each.fold.test], each, number))
-                for number, each in enumerate(self.fits)
-            ]
-        )
+        scores = []
+        for fold_number, fit in enumerate(self.fits):
+            test_rows = self.cohort.inputs.iloc[fit.fold.test]
+            scores.append(fit.model.predict(change(test_rows, fit, fold_number)))
+        return np.vstack(scores)
 
 
 def training_curves(trial: Trial, *_: Any) -> Iterator[Curve]:
