@@ -1,10 +1,7 @@
-"""claims.toml, and what a printed figure allows the true one to be."""
+"""The contents of claims.toml."""
 
-import re
-from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, FiniteFloat, field_validator, model_validator
 
@@ -13,66 +10,39 @@ from xaudit.data.tables.roles import MAX_CLASSES, find_class
 from xaudit.errors import suggest
 from xaudit.record.finding import Where
 from xaudit.record.measures.catalogue import usual_name
+from xaudit.record.measures.discrimination import (
+    ACCURACY,
+    AUROC,
+    BALANCED_ACCURACY,
+    F1,
+    NEGATIVE_PREDICTIVE_VALUE,
+    PRECISION,
+    RECALL,
+    SPECIFICITY,
+)
+from xaudit.verdicts.claims.printed import Printed
 
-COUNTED = (
-    "accuracy",
-    "balanced_accuracy",
-    "recall",
-    "specificity",
-    "precision",
-    "negative_predictive_value",
-    "f1",
+# The measures that a confusion matrix determines.
+OF_ALL_CLASSES = (ACCURACY.name, BALANCED_ACCURACY.name)
+OF_A_CLASS = (
+    RECALL.name,
+    SPECIFICITY.name,
+    PRECISION.name,
+    NEGATIVE_PREDICTIVE_VALUE.name,
+    F1.name,
 )
-_PRINTED = re.compile(
-    r"(?P<side>[<>≤≥])?=? ?(?P<whole>-?\d{0,9})(?:[.,](?P<decimals>\d{1,9}))? ?(?P<percent>%)?"
-    r"(?P<spread> ?(?:±|\+/?-) ?[\d.,]+ ?%?)?"
-)
-_FAR = Fraction(10**9)
+
+Average = Literal["macro", "weighted", "micro"]
 Count = Annotated[int, Field(ge=1, le=10_000_000)]
 
 
-@dataclass(frozen=True)
-class Printed:
-    """The true figure is at least `low` and under `high`: rounded to these digits, or cut off at them."""
-
-    value: Fraction
-    low: Fraction
-    high: Fraction
-    averaged: bool = False  # it has a ±, and so is a mean over runs
-    bound: bool = False
-
-    @staticmethod
-    def parse(text: str) -> "Printed":
-        text = " ".join(text.replace("−", "-").split())
-        if ratio := re.fullmatch(r"(\d{1,8}) ?/ ?([1-9]\d{0,7})", text):
-            value = Fraction(int(ratio[1]), int(ratio[2]))
-            return Printed(value, value, value + 1 / _FAR)
-        parts = _PRINTED.fullmatch(text)
-        if not parts or not (parts["whole"].strip("-") or parts["decimals"]):
-            raise ValueError(
-                'write it as printed, such as "0.87", "91.33%", "0.94 ± 0.02", "4/5" or "> 1"'
-            )
-        decimals = parts["decimals"] or ""
-        unit = Fraction(1, 10 ** len(decimals) * (100 if "%" in text else 1))
-        value = int(parts["whole"] + decimals) * unit
-        if side := parts["side"]:
-            return Printed(
-                value, *((value, _FAR) if side in ">≥" else (-_FAR, value + 1 / _FAR)), bound=True
-            )
-        low, high = (
-            (value - unit, value + unit / 2) if text[0] == "-" else (value - unit / 2, value + unit)
-        )
-        return Printed(value, low, high, bool(parts["spread"]))
-
-    def allows(self, value: Fraction | float) -> bool:
-        return self.low <= value < self.high
-
-
 class Claim(Section):
+    """One `[[claim]]`: a figure as printed, and what it is a figure of."""
+
     metric: Annotated[str, AfterValidator(usual_name)]
     value: str
     of_class: Text | None = Field(None, alias="class")
-    average: Literal["macro", "weighted", "micro"] | None = None
+    average: Average | None = None
     model: str | None = None
     dataset: str | None = None
     protocol: str | None = None
@@ -88,8 +58,8 @@ class Claim(Section):
         return value
 
     @model_validator(mode="after")
-    def _is_a_share(self) -> "Claim":
-        if self.metric in (*COUNTED, "auroc") and self.printed.value > 1 and "%" not in self.value:
+    def _agrees_with_itself(self) -> Self:
+        if self.is_share and self.printed.value > 1 and "%" not in self.value:
             raise ValueError(
                 f'{self.metric} is at most 1; if "{self.value}" is a percentage, add %'
             )
@@ -101,12 +71,27 @@ class Claim(Section):
     def printed(self) -> Printed:
         return Printed.parse(self.value)
 
+    @property
+    def is_counted(self) -> bool:
+        """Whether a confusion matrix determines the measure."""
+        return self.metric in OF_ALL_CLASSES or self.metric in OF_A_CLASS
+
+    @property
+    def is_share(self) -> bool:
+        """Whether the measure is known to lie between 0 and 1."""
+        return self.is_counted or self.metric == AUROC.name
+
     def __str__(self) -> str:
-        whose = f" of '{self.of_class}'" if self.of_class else ""
-        return f"{f'{self.average} ' if self.average else ''}{self.metric}{whose} {self.value}"
+        if self.of_class:
+            return f"{self.metric} of '{self.of_class}' {self.value}"
+        if self.average:
+            return f"{self.average} {self.metric} {self.value}"
+        return f"{self.metric} {self.value}"
 
 
 class StatedSet(Section):
+    """The `[test_set]`: what is stated about the cases behind the figures."""
+
     counts: dict[str, Count] = Field({}, max_length=MAX_CLASSES)
     cases: Count | None = None
     classes: list[Text] = Field([], max_length=MAX_CLASSES)
@@ -119,15 +104,21 @@ class StatedSet(Section):
 
     @property
     def names(self) -> list[str]:
-        return list(self.counts) or self.classes
+        """The classes, or none if they are not stated."""
+        if self.counts:
+            return list(self.counts)
+        return self.classes
 
     @property
     def size(self) -> int | None:
-        return self.cases or sum(self.counts.values()) or None
+        """The number of cases, if it is stated."""
+        if self.counts:
+            return sum(self.counts.values())
+        return self.cases
 
     @model_validator(mode="after")
-    def _agrees_with_itself(self) -> "StatedSet":
-        if self.counts and self.cases not in (None, sum(self.counts.values())):
+    def _agrees_with_itself(self) -> Self:
+        if self.cases not in (None, self.size):
             raise ValueError("`cases` is not the sum of `counts`")
         if len(self.names) == 1:
             raise ValueError("name every class, and so at least two")
@@ -135,18 +126,49 @@ class StatedSet(Section):
 
 
 class Claims(Section):
+    """The whole file."""
+
     title: str | None = None
     description: str | None = None
     test_set: StatedSet = StatedSet()
     claim: list[Claim] = Field(min_length=1, max_length=2000)
 
     @model_validator(mode="after")
-    def _classes_exist(self) -> "Claims":
+    def _classes_exist(self) -> Self:
         names = self.test_set.names
-        own = [each.of_class for each in self.claim if each.metric in COUNTED]
-        for name in filter(None, [*own, self.test_set.positive, *self.test_set.available]):
-            if names and not find_class(name, names):
+        claimed = [claim.of_class for claim in self.claim if claim.is_counted]
+        for name in [*claimed, self.test_set.positive, *self.test_set.available]:
+            if name and names and not find_class(name, names):
                 raise ValueError(f"the test set has no class '{name}'. {suggest(name, names)}")
-        if len(set(own)) > MAX_CLASSES:
+        if len(set(claimed)) > MAX_CLASSES:
             raise ValueError(f"the claims name more than {MAX_CLASSES} classes")
         return self
+
+    def with_defaults(self) -> list[Claim]:
+        """The claims, each with the test set's dataset and protocol unless it has its own."""
+        claims = []
+        for claim in self.claim:
+            defaults = {}
+            if not claim.dataset:
+                defaults["dataset"] = self.test_set.dataset
+            if not claim.protocol:
+                defaults["protocol"] = self.test_set.protocol
+            claims.append(claim.model_copy(update=defaults))
+        return claims
+
+    def test_set_of(self, claim: Claim) -> StatedSet:
+        """The test set, without its counts if the claim is about other data or other cases."""
+        test_set = self.test_set
+        if self._is_about_the_same_data(claim) and claim.cases in (None, test_set.size):
+            return test_set
+        return test_set.model_copy(
+            update={"counts": {}, "classes": test_set.names, "cases": claim.cases}
+        )
+
+    def _is_about_the_same_data(self, claim: Claim) -> bool:
+        if claim.dataset == self.test_set.dataset:
+            return True
+        if self.test_set.dataset:
+            return False
+        # A test set without a name belongs to the one dataset that all claims name.
+        return len({other.dataset for other in self.claim}) == 1
