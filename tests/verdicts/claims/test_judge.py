@@ -28,7 +28,7 @@ def test_a_verdict_repeats_the_claim():
 
 @pytest.mark.parametrize(
     ("value", "impossible"),
-    [("-0.01", True), ("0.00", False), ("> 1", False), ("101%", True)],
+    [("-0.01", True), ("< -0.000000001", True), ("0.00", False), ("> 1", False), ("101%", True)],
 )
 @pytest.mark.parametrize("metric", ["accuracy", "auroc"])
 def test_a_share_lies_between_0_and_1(metric, value, impossible):

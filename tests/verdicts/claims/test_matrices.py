@@ -137,6 +137,17 @@ def test_a_class_of_unknown_size_has_at_least_one_case():
     assert exists([printed("recall", 0, "1/4")], [None, None], total=4) is False
 
 
+def test_classes_of_unknown_size_add_up_to_the_total():
+    recalls = [printed("recall", 0, "1/2"), printed("recall", 1, "1/3")]
+    possible = [total for total in range(2, 10) if exists(recalls, [None, None], total)]
+    assert possible == [5, 7, 8, 9]  # 2 + 3, 4 + 3, 2 + 6 and 6 + 3
+
+
+@pytest.mark.parametrize("metric", ["recall", "precision"])
+def test_a_class_has_no_more_hits_than_cases_or_predictions(metric):
+    assert exists([printed(metric, 0, "3/2")], [4, 8, 8]) is False
+
+
 @pytest.mark.parametrize(("seconds", "answer"), [(0, None), (0.9, True)])
 def test_a_search_needs_time(monkeypatch, seconds, answer):
     monkeypatch.setattr(matrices, "time", SimpleNamespace(monotonic=lambda: 100.0))
