@@ -135,12 +135,14 @@ class Table:
         if not counts or len(recalls) < len(counts) or self.test_set.folds:
             return {}
 
-        mean = low = high = Fraction(0)
+        mean = Fraction(0)
+        low = Fraction(0)
+        high = Fraction(0)
         for index, recall in recalls.items():
             share = Fraction(counts[index], sum(counts))
-            mean += share * min(recall.value, 1)
+            mean += share * min(recall.value, Fraction(1))
             low += share * recall.low
-            high += share * min(recall.high, 1)
+            high += share * min(recall.high, Fraction(1))
         impossible = Ruling(
             "impossible",
             f"The classes' recalls average {float(mean):.2%}, which accuracy must equal. "
