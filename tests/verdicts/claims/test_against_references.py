@@ -48,7 +48,7 @@ def printed(value, digits, rounding=ROUND_HALF_UP):
 
 def verdicts(values, counts):
     claims = [
-        claim(metric, value, name, average=None if name else "macro")
+        claim(metric, value, name, average=None if name or metric == "accuracy" else "macro")
         for (metric, name), value in values.items()
     ]
     test_set = StatedSet(counts={f"c{index}": int(count) for index, count in enumerate(counts)})

@@ -249,14 +249,19 @@ def test_a_figure_without_a_class_is_tried_under_each_reading(stated, classes, r
     assert [search.figures[0].of for search in searches] == readings
 
 
-@pytest.mark.parametrize(("now", "seconds"), [(100, 2), (105, 1)])
-def test_a_search_has_two_of_the_tables_six_seconds(now, seconds, searches, monkeypatch):
-    clock = SimpleNamespace(monotonic=lambda: 100)
+def test_a_search_has_two_of_the_tables_six_seconds(monkeypatch):
+    limits = []
+
+    def slow_search(figures, counts, total, seconds):
+        limits.append(seconds)
+
+    clock = SimpleNamespace(monotonic=lambda: 100 + 2.5 * len(limits))
     monkeypatch.setattr(arithmetic, "time", clock)
-    stated = table(claim("accuracy", "0.9"), cases=10)
-    clock.monotonic = lambda: now
-    stated.rulings()
-    assert searches[0].seconds == seconds
+    monkeypatch.setattr(matrices, "exists", slow_search)
+    assert reason(claim("f1", "0.9"), counts=THREE) == (
+        "The search for a confusion matrix ran out of time."
+    )
+    assert limits == [2, 2, 1]
 
 
 @pytest.mark.parametrize(

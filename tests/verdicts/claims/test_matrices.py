@@ -45,7 +45,6 @@ FIXED = [
         ("negative_predictive_value", 1, "7/10"),
         ("accuracy", 0, "9/12"),  # of the class against the rest
         ("accuracy", "micro", "8/12"),
-        ("accuracy", "macro", "8/12"),
         ("recall", "weighted", "8/12"),
         ("f1", "micro", "8/12"),
         ("specificity", "micro", "20/24"),  # (4 + 7 + 9) / (6 + 8 + 10)
