@@ -2,8 +2,10 @@
 
 import hashlib
 import os
+import stat
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -17,15 +19,22 @@ from xaudit.errors import InputError
 T = TypeVar("T")
 
 MAX_BYTES = 10 * 1024**3
+_LIBRARIES = (
+    "xaudit numpy scipy pandas scikit-learn xgboost numba torch timm captum pillow "
+    "nibabel pydicom interpret-core umap-learn quantus"
+)
 
 
 def location() -> Path:
-    return Path(os.environ.get("XAUDIT_CACHE") or platformdirs.user_cache_dir("xaudit"), "store")
+    """The folder of the user's cache."""
+    parent = os.environ.get("XAUDIT_CACHE") or platformdirs.user_cache_dir("xaudit")
+    return Path(parent, "store")
 
 
 def store(lasting: bool = True) -> diskcache.Cache:
     """The user's cache, or one that ends with this process. The oldest entries make room."""
-    return _open(location() if lasting else Path(_scratch().name), os.getpid())
+    folder = location() if lasting else Path(_scratch().name)
+    return _open(folder, os.getpid())  # a forked process must not share the connection
 
 
 @cache
@@ -43,24 +52,32 @@ def _open(folder: Path, process: int) -> diskcache.Cache:
             f"The cache {folder} cannot be made: {error.strerror}. {remedy}"
         ) from error
     # It holds pickles and what was learned from patients.
-    if hasattr(os, "geteuid") and (
-        folder.stat().st_uid != os.geteuid() or folder.stat().st_mode & 0o077
-    ):
+    if not _is_private(folder):
         raise InputError(f"The cache {folder} is open to other users. {remedy}")
     return diskcache.Cache(folder, size_limit=MAX_BYTES, timeout=600)
 
 
+def _is_private(folder: Path) -> bool:
+    if not hasattr(os, "geteuid"):  # Windows has no such modes
+        return True
+    status = folder.stat()
+    others_have_access = status.st_mode & (stat.S_IRWXG | stat.S_IRWXO)
+    return status.st_uid == os.geteuid() and not others_have_access
+
+
 def key(*parts: object) -> str:
+    """A digest of values whose `repr` states their whole content."""
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
 def remembered(work: Callable[[], T], *inputs: object) -> T:
     """For xaudit's own work, where `inputs` stand for all that it reads."""
     name = key(source_digest(), library_versions(), inputs)
-    found = store().get(name)
-    if found is None:
-        store().set(name, found := work())
-    return found
+    result = store().get(name)
+    if result is None:
+        result = work()
+        store().set(name, result)
+    return result
 
 
 @cache
@@ -72,9 +89,9 @@ def source_digest() -> str:
 
 @cache
 def library_versions() -> dict[str, str]:
-    """Of the libraries that a figure can depend on."""
-    names = (
-        "xaudit numpy scipy pandas scikit-learn xgboost numba torch timm captum pillow "
-        "nibabel pydicom interpret-core umap-learn quantus"
-    )
-    return {name: metadata.version(name) for name in names.split()}
+    """Of the installed libraries that a figure can depend on."""
+    versions = {}
+    for name in _LIBRARIES.split():
+        with suppress(metadata.PackageNotFoundError):  # it belongs to an extra
+            versions[name] = metadata.version(name)
+    return versions

@@ -1,6 +1,7 @@
 """The errors that users see, and help with wording them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -15,11 +16,25 @@ class ModelError(InputError):
     """
 
     def __init__(self, problem: str, cause: BaseException | None = None) -> None:
-        self.problem = problem if cause is None else f"{problem} ({type(cause).__name__})"
-        super().__init__(self.problem if cause is None else f"{self.problem}: {cause}")
+        if cause is None:
+            self.problem = problem
+            super().__init__(problem)
+        else:
+            self.problem = f"{problem} ({type(cause).__name__})"
+            super().__init__(f"{self.problem}: {cause}")
+
+
+@contextmanager
+def about_model(name: str) -> Iterator[None]:
+    """Name the model in any InputError from this block."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"Model '{name}': {error}") from error
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:
+    """The first few names, quoted, and a count of the rest."""
     quoted = [f"'{name}'" for name in names]
     more = f" and {len(quoted) - most} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + more

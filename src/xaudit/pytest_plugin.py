@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import pytest
 
@@ -16,25 +15,27 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 @pytest.fixture
-def xaudit_gate(request: pytest.FixtureRequest) -> Callable[..., Any]:
+def xaudit_gate(request: pytest.FixtureRequest) -> Callable[..., "xaudit.Result"]:
     """`xaudit_gate(result or spec, baseline)` fails unless the gate passes.
 
     Paths start at the test's folder.
     """
 
-    def check(audit: Any, baseline: str | Path | None = None) -> Any:
+    def check(
+        audit: "xaudit.Result | str | Path", baseline: str | Path | None = None
+    ) -> "xaudit.Result":
         __tracebackhide__ = True
         here = request.path.parent
         result = xaudit.run(here / audit) if isinstance(audit, str | Path) else audit
-        folder = None if baseline is None else here / baseline
-        if folder and request.config.getoption("--xaudit-update"):
-            outcome = xaudit.accept(result, folder)
-        elif folder and not folder.exists():
-            pytest.fail(
-                f"There is no baseline {folder}. Make it with --xaudit-update.", pytrace=False
-            )
+        if baseline is None:
+            outcome = xaudit.gate(result)
+        elif request.config.getoption("--xaudit-update"):
+            outcome = xaudit.accept(result, here / baseline)
+        elif (here / baseline).exists():
+            outcome = xaudit.gate(result, here / baseline)
         else:
-            outcome = xaudit.gate(result, folder)
+            message = f"There is no baseline {here / baseline}. Make it with --xaudit-update."
+            pytest.fail(message, pytrace=False)
         if not outcome.passed:
             pytest.fail(repr(outcome), pytrace=False)
         return result

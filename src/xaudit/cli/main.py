@@ -3,12 +3,14 @@
 import atexit
 import gc
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+import xaudit
+from xaudit import extras
 from xaudit.cli import records
-from xaudit.cli.options import Data, Debug, Out, Overwrite, Sheet
+from xaudit.cli.options import USUAL_SPEC, Data, Debug, Out, Overwrite, Sheet
 from xaudit.errors import InputError
 
 app = typer.Typer(
@@ -41,12 +43,31 @@ def options(
 
 
 @app.command()
-def demo(out: Out = Path("xaudit-demo"), overwrite: Overwrite = False) -> None:
+def demo(
+    out: Out = Path("xaudit-demo"),
+    scans: Annotated[
+        bool | None,
+        typer.Option(
+            "--scans/--table",
+            help="Audit networks on scans, or models of a table. [default: scans, if torch is there]",
+            show_default=False,
+        ),
+    ] = None,
+    overwrite: Overwrite = False,
+) -> None:
     """Audit a sound model and a faulty one on generated data."""
     from xaudit.cli.terminal import auditing
-    from xaudit.engine.demo import demo
+    from xaudit.engine.demo import image_demo, table_demo
 
-    auditing(lambda progress: demo(out, overwrite=overwrite, progress=progress), out)
+    if scans is None:
+        scans = extras.is_installed("torch")
+    make_spec = image_demo if scans else table_demo
+    auditing(
+        lambda progress: xaudit.run(
+            make_spec(), out, overwrite=overwrite, cache=False, progress=progress
+        ),
+        out,
+    )
 
 
 @app.command()
@@ -54,9 +75,7 @@ def init(
     table: Annotated[Path, typer.Argument(help="A CSV, xlsx or Parquet file.")],
     label: Annotated[str | None, typer.Option(metavar="COL", help="The true class.")] = None,
     sheet: Sheet = None,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The spec to write.")] = Path(
-        "audit.toml"
-    ),
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The spec to write.")] = USUAL_SPEC,
 ) -> None:
     """Write a commented audit.toml for a table."""
     from xaudit.cli.terminal import reporting_errors, say
@@ -64,7 +83,9 @@ def init(
 
     with reporting_errors():
         unknown = write_starter(table, out, label, sheet)
-    todo = f"Fill in {' and '.join(f'`{key}`' for key in unknown)}" if unknown else "Check it"
+    todo = "Check it"
+    if unknown:
+        todo = "Fill in " + " and ".join(f"`{key}`" for key in unknown)
     say(f"Wrote {out}. {todo}, then: xaudit run {out} --out runs/first")
 
 
@@ -84,11 +105,9 @@ def run(
     debug: Debug = False,
 ) -> None:
     """Audit the models that a spec names, and their explanations."""
-    from xaudit.api import run
-    from xaudit.cli.terminal import auditing
 
-    def work(progress: Any) -> Any:
-        return run(
+    auditing(
+        lambda progress: xaudit.run(
             spec,
             out,
             data_folder=data,
@@ -97,9 +116,10 @@ def run(
             resume=resume,
             scheduler=scheduler,
             progress=progress,
-        )
-
-    auditing(work, out, debug)
+        ),
+        out,
+        debug,
+    )
 
 
 @app.command("cache")
@@ -118,6 +138,16 @@ def show_cache(clear: Annotated[bool, typer.Option("--clear", help="Empty it.")]
 
 def _columns(help: str, metavar: str = "COL") -> typer.models.OptionInfo:
     return typer.Option(metavar=metavar, help=f"{help} May be repeated.", show_default=False)
+
+
+def _columns_by_class(pairs: list[str]) -> dict[str, str]:
+    columns = {}
+    for pair in pairs:
+        name, _, column = pair.partition("=")
+        if not column or name in columns:
+            raise InputError("Write --proba as CLASS=COL, once for each class.")
+        columns[name] = column
+    return columns
 
 
 @app.command()
@@ -148,24 +178,17 @@ def score(
 ) -> None:
     """Audit a file of predictions."""
     from xaudit.cli.terminal import auditing
-    from xaudit.engine import score as scoring
-
-    def by_class() -> dict[str, str] | None:
-        pairs = [each.partition("=") for each in proba or []]
-        if len({name for name, _, column in pairs if column}) < len(pairs):
-            raise InputError("Write --proba as CLASS=COL, once for each class.")
-        return {name: column for name, _, column in pairs} or None
 
     auditing(
-        lambda progress: scoring.score(
+        lambda progress: xaudit.score(
             file,
             score or None,
             label=label,
-            proba=by_class(),
+            proba=_columns_by_class(proba) if proba else None,
             positive=positive,
             subject=subject,
             groups=group,
-            intersections=[each.split(",") for each in intersect or []],
+            intersections=[columns.split(",") for columns in intersect or []],
             threshold=threshold,
             prevalence=prevalence,
             pool=pool,
@@ -192,14 +215,12 @@ def explain(
 ) -> None:
     """Write a page about one case, for a clinician."""
     from xaudit.cli.terminal import reporting_errors, say
-    from xaudit.engine import one_case
     from xaudit.record.folder import write_beside
 
     out = out or Path(f"case-{case}.html")
     with reporting_errors(debug):
-        write_beside(
-            out, one_case.explain(spec, case, model=model, data_folder=data).encode(), private=True
-        )
+        page = xaudit.explain(spec, case, model=model, data_folder=data)
+        write_beside(out, page.encode(), private=True)
     say(f"Wrote {out}. It holds patient data.")
 
 

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+USUAL_SPEC = Path("audit.toml")
+
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The run folder to write.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier run in DIR.")]
 Debug = Annotated[bool, typer.Option("--debug", help="Show tracebacks.")]

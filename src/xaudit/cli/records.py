@@ -1,14 +1,13 @@
 """The commands that read run folders."""
 
 import os
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from xaudit.cli.options import Data, Out, Overwrite
-from xaudit.errors import InputError
+import xaudit
+from xaudit.cli.options import USUAL_SPEC, Data, Out, Overwrite
 
 app = typer.Typer()
 Run = Annotated[Path, typer.Argument(help="A run folder.")]
@@ -29,12 +28,11 @@ def gate(
 ) -> None:
     """Fail if explanations or accuracy have regressed."""
     from xaudit.cli.terminal import reporting_errors, show_gate
-    from xaudit.engine import gate as gating
     from xaudit.record.folder import write_beside
     from xaudit.reports.render import plain
 
     with reporting_errors():
-        outcome = gating.gate(run, baseline)
+        outcome = xaudit.gate(run, baseline)
         show_gate(outcome)
         if junit:
             write_beside(junit, plain.gate_junit(outcome))
@@ -53,10 +51,9 @@ def accept(
 ) -> None:
     """Make a run the baseline, keeping the first baseline's floors."""
     from xaudit.cli.terminal import reporting_errors, say, show_gate
-    from xaudit.engine import gate as gating
 
     with reporting_errors():
-        outcome = gating.accept(run, baseline, reset_floors=reset_floors)
+        outcome = xaudit.accept(run, baseline, reset_floors=reset_floors)
     say(f"{baseline} is now a copy of {run}.")
     if not outcome.passed:
         show_gate(outcome)
@@ -72,17 +69,12 @@ def claims(
 ) -> None:
     """Check whether a table's figures can all be true."""
     from xaudit.cli.terminal import auditing
-    from xaudit.engine import claims as claiming
 
-    auditing(lambda _: claiming.claims(file, run, out, overwrite=overwrite), out)
+    auditing(lambda _: xaudit.claims(file, run, out, overwrite=overwrite), out)
 
 
-class Format(StrEnum):
-    html = "html"
-    pdf = "pdf"
-    md = "md"
-    card = "card"
-    csv = "csv"
+Format = Literal["html", "pdf", "md", "card", "csv"]
+_ENDINGS = {"card": "card.md", "csv": "findings.csv"}
 
 
 @app.command()
@@ -98,14 +90,13 @@ def report(
 ) -> None:
     """Write a run's dossier, with evidence maps."""
     from xaudit.cli.terminal import reporting_errors, say
-    from xaudit.engine.result import load
 
-    ending = {"card": "card.md", "csv": "findings.csv"}.get(
-        str(format), f"dossier.{format or 'html'}"
-    )
-    out = out or Path(f"{run.resolve().name}-{ending}")
+    if out is None:
+        format = format or "html"
+        ending = _ENDINGS.get(format, f"dossier.{format}")
+        out = Path(f"{run.resolve().name}-{ending}")
     with reporting_errors():
-        load(run).report(out, format, declarations)
+        xaudit.load(run).report(out, format, declarations)
     say(f"Wrote {out}.")
 
 
@@ -119,7 +110,7 @@ def sign(
     from xaudit.cli.terminal import reporting_errors, say
     from xaudit.record import folder, integrity
 
-    out = out or Path(f"{run.resolve()}.sig")
+    out = out or integrity.signature_beside(run)
     with reporting_errors():
         folder.write_beside(out, integrity.sign(run, key, os.environ.get("XAUDIT_KEY_PASSWORD")))
     say(f"Wrote {out}.")
@@ -139,37 +130,18 @@ def verify(
 ) -> None:
     """Find edited, missing or added files in a run."""
     from xaudit.cli.terminal import reporting_errors, say
-    from xaudit.record import integrity
+    from xaudit.engine.verify import verification
 
     with reporting_errors():
-        if signature and not key:
-            raise InputError("A signature is checked against a public key. Give --key.")
-        problems, checked = list(integrity.problems(run)), ["its files"]
-        if key:
-            checked.append("its signature")
-            if not integrity.is_signed(run, signature or Path(f"{run.resolve()}.sig"), key):
-                problems.append(
-                    "The signature is missing, or is not this key's signature of this run."
-                )
-        if not problems and (spec or rerun or Path("audit.toml").exists()):
-            from xaudit.engine import verify as verifying
-
-            if (spec := spec or rerun) or verifying.is_spec_of(run, Path("audit.toml")):
-                try:
-                    problems += verifying.changed_inputs(run, spec or Path("audit.toml"), data)
-                    checked.append("the input files that its spec names")
-                except (InputError, OSError):
-                    if spec:  # otherwise they are simply not at hand
-                        raise
-            if rerun:
-                problems += verifying.changed_findings(run, rerun, data)
-                checked.append("its findings, recomputed")
-    say(
-        "\n".join(
-            [
-                *problems,
-                f"{'NOT verified' if problems else 'Verified'}. Checked: {', '.join(checked)}.",
-            ]
+        result = verification.verify(
+            run,
+            spec=spec,
+            spec_at_hand=USUAL_SPEC,
+            rerun=rerun,
+            data_folder=data,
+            key=key,
+            signature=signature,
         )
-    )
-    raise typer.Exit(bool(problems) * 1)
+    say(repr(result))
+    if not result.verified:
+        raise typer.Exit(1)

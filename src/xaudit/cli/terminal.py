@@ -18,8 +18,10 @@ from xaudit.verdicts.wording import printable
 if TYPE_CHECKING:
     from xaudit.engine.result import Result
     from xaudit.verdicts.gate.gate import Gate
+    from xaudit.verdicts.summary import Summary
 
 _STYLES = {"warning": "yellow", "fails": "red", "holds": "green", "unknown": "none"}
+_GATE_STYLES = {"pass": "green", "fail": "red"}
 
 
 def say(text: str, *, err: bool = False) -> None:
@@ -33,7 +35,9 @@ class _Warnings(logging.Handler):
 
 @contextmanager
 def reporting_errors(debug: bool = False) -> Iterator[None]:
-    log, handler = logging.getLogger("xaudit"), _Warnings()
+    """Bad input becomes a message and exit status 2, unless `debug` asks for the traceback."""
+    log = logging.getLogger("xaudit")
+    handler = _Warnings()
     log.setLevel(logging.DEBUG if debug else logging.WARNING)
     log.addHandler(handler)
     try:
@@ -69,9 +73,17 @@ def _bars() -> Iterator[Callable[[str, int, int], None]]:
 
 
 def auditing(work: "Callable[..., Result]", out: Path, debug: bool = False) -> None:
+    """Call `work(progress)` under progress bars, print its summary, and set the exit status."""
     with reporting_errors(debug), _bars() as progress:
         result = work(progress)
-    console, summary = Console(), result.summary()
+    _show_summary(result.summary())
+    say(f"\nReport: {out / 'report.html'}")
+    if result.crashed or result.refuted:
+        raise typer.Exit(1)
+
+
+def _show_summary(summary: "Summary") -> None:
+    console = Console()
     if summary.description:
         console.print(Text(f"\n{printable(summary.description)}"))
     console.print(Text(f"\n{printable(summary.headline)}", "bold"))
@@ -83,22 +95,19 @@ def auditing(work: "Callable[..., Result]", out: Path, debug: bool = False) -> N
         for statement in statements:
             rows.add_row(" -", Text(printable(str(statement))))
         console.print(rows)
-    say(f"\nReport: {out / 'report.html'}")
-    if result.crashed or result.refuted:
-        raise typer.Exit(1)
 
 
 def show_gate(gate: "Gate") -> None:
-    rows, console = Table("Outcome", "Check", "Detail", box=None, pad_edge=False), Console()
+    """As a table in a terminal, and as plain lines in a build's log."""
+    console = Console()
+    if not console.is_terminal:
+        say(repr(gate))
+        return
+    rows = Table("Outcome", "Check", "Detail", box=None, pad_edge=False)
     for column in rows.columns:
         column.overflow = "fold"
-    for each in gate.checks:
-        colour = {"pass": "green", "fail": "red"}.get(each.outcome, "yellow")
-        rows.add_row(
-            Text(each.outcome, colour), Text(printable(each.name)), Text(printable(each.detail))
-        )
-    if console.is_terminal:
-        console.print(rows)
-        say("\n".join([*gate.notes, f"Gate: {gate.outcome}"]))
-    else:
-        say(repr(gate))
+    for check in gate.checks:
+        outcome = Text(check.outcome, _GATE_STYLES.get(check.outcome, "yellow"))
+        rows.add_row(outcome, Text(printable(check.name)), Text(printable(check.detail)))
+    console.print(rows)
+    say("\n".join([*gate.notes, f"Gate: {gate.outcome}"]))

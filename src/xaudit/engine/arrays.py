@@ -12,31 +12,48 @@ from xaudit.errors import InputError
 
 
 def as_frame(data: Any) -> pd.DataFrame:
+    """A table with names that are text. An array's columns are named x0, x1, and so on."""
     if isinstance(data, pd.DataFrame):
         return data.rename(columns=str)
     if hasattr(data, "to_pandas"):  # Polars and Arrow
         return as_frame(data.to_pandas())
-    array = np.asarray(data.toarray() if hasattr(data, "toarray") else data)
+    if hasattr(data, "toarray"):  # a sparse matrix
+        data = data.toarray()
+    array = np.asarray(data)
     if array.ndim != 2:
         raise InputError(f"X must be a table of cases × features, but its shape is {array.shape}.")
     return pd.DataFrame(array).add_prefix("x").infer_objects()
 
 
-def split_inputs(X: Any, y: Any, images: Any) -> tuple[Any, Any, Any]:
+def split_inputs(X: Any, y: Any, images: Any) -> tuple[pd.DataFrame, Any, Any]:
     """The table, the labels and the images, wherever among the arguments they are."""
     if y is None:
-        pairs = getattr(X, "dataset", X)  # a DataLoader may shuffle; its Dataset does not
-        if isinstance(pairs, pd.DataFrame) or not isinstance(pairs[0], tuple | list):
-            raise InputError("Give the labels as `y`, or give a Dataset of inputs and labels.")
-        X, y, *_ = zip(*(pairs[at] for at in range(len(pairs))), strict=True)
-        y = np.array([np.asarray(label).item() for label in y])
-    if hasattr(X, "detach"):
-        X = X.detach().cpu().numpy()
-    if isinstance(X, np.ndarray | list | tuple) and (
-        np.ndim(X[0]) > 1 or isinstance(X[0], str | Path)
-    ):
+        X, y = _read_dataset(X)
+    X = _without_torch(X)
+    if _holds_images(X):
         return pd.DataFrame(index=range(len(X))), y, X
-    return X, y, images
+    return as_frame(X), y, images
+
+
+def _read_dataset(given: Any) -> tuple[list[Any], np.ndarray]:
+    dataset = getattr(given, "dataset", given)  # a DataLoader may shuffle; its Dataset does not
+    if isinstance(dataset, pd.DataFrame) or not isinstance(dataset[0], tuple | list):
+        raise InputError("Give the labels as `y`, or give a Dataset of inputs and labels.")
+    items = [dataset[index] for index in range(len(dataset))]
+    inputs = [item[0] for item in items]
+    labels = np.array([np.asarray(item[1]).item() for item in items])
+    return inputs, labels
+
+
+def _without_torch(value: Any) -> Any:
+    """A tensor as an array, without importing torch to recognise it."""
+    return value.numpy(force=True) if hasattr(value, "detach") else value
+
+
+def _holds_images(X: Any) -> bool:
+    if not isinstance(X, np.ndarray | list | tuple):
+        return False
+    return isinstance(X[0], str | Path) or np.ndim(X[0]) > 1
 
 
 class Columns:
@@ -45,40 +62,46 @@ class Columns:
     def __init__(self, frame: pd.DataFrame) -> None:
         self.frame = frame.copy(deep=False)
 
-    def name(self, role: str, values: Any) -> Any:
-        """The column that holds `values`, which may be the name of one already."""
+    def add(self, role: str, values: Any) -> Any:
+        """The name of the column that holds `values`, which may be such a name already."""
         if values is None or isinstance(values, str):
             return values
-        if np.shape(values) not in ((len(self.frame),), (len(self.frame), 1)):
-            raise InputError(
-                f"`{role}` has shape {np.shape(values)}, but there are {len(self.frame)} cases."
-            )
-        index, own = self.frame.index, getattr(values, "index", None)
-        if isinstance(own, pd.Index) and not own.equals(index) and set(own) == set(index):
-            raise InputError(
-                f"`{role}` has the data's index in another order. Sort both the same way."
-            )
-        values = values.array if isinstance(values, pd.Series) else np.asarray(values).ravel()
-        while role in self.frame and not self.frame[role].reset_index(drop=True).equals(
-            pd.Series(values)
-        ):
-            role += "_"
-        self.frame[role] = values
-        return role
+        self._require_one_for_each_case(role, values)
+        column = values.array if isinstance(values, pd.Series) else np.asarray(values).ravel()
+        name = role
+        while name in self.frame and not self._holds(name, column):
+            name += "_"
+        self.frame[name] = column
+        return name
 
-    def images(self, role: str, values: Any) -> Any:
-        """Like `name`, for an array or a path for each case."""
+    def add_images(self, role: str, values: Any) -> Any:
+        """Like `add`, for an array or a path for each case."""
         if values is None or isinstance(values, str):
             return values
-        cells = (each.numpy(force=True) if hasattr(each, "detach") else each for each in values)
-        return self.name(role, column_of(cells))
+        return self.add(role, column_of(map(_without_torch, values)))
 
-    def groups(self, groups: Any) -> list[str]:
+    def add_groups(self, groups: Any) -> list[str]:
         """Column names, or named arrays as a mapping or DataFrame, or one array."""
         if groups is None:
             return []
         if isinstance(groups, Mapping | pd.DataFrame):
-            return [self.name(str(name), values) for name, values in groups.items()]
+            return [self.add(str(name), values) for name, values in groups.items()]
         if isinstance(groups, list | tuple) and len(groups) != len(self.frame):
-            return [self.name("group", each) for each in groups]
-        return [self.name(str(getattr(groups, "name", None) or "group"), groups)]
+            return [self.add("group", group) for group in groups]
+        name = getattr(groups, "name", None) or "group"
+        return [self.add(str(name), groups)]
+
+    def _require_one_for_each_case(self, role: str, values: Any) -> None:
+        cases = len(self.frame)
+        if np.shape(values) not in ((cases,), (cases, 1)):
+            raise InputError(f"`{role}` has shape {np.shape(values)}, but there are {cases} cases.")
+        index = getattr(values, "index", None)
+        if not isinstance(index, pd.Index) or index.equals(self.frame.index):
+            return
+        if set(index) == set(self.frame.index):
+            raise InputError(
+                f"`{role}` has the data's index in another order. Sort both the same way."
+            )
+
+    def _holds(self, name: str, column: Any) -> bool:
+        return self.frame[name].reset_index(drop=True).equals(pd.Series(column))

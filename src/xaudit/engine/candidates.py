@@ -1,8 +1,8 @@
 """A spec's model, resolved before any work starts, so that a mistake in it stops the run early."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -18,186 +18,174 @@ from xaudit.data.splits import Fold
 from xaudit.data.tables.table import Table
 from xaudit.data.tables.visits import HISTORY
 from xaudit.engine.arrays import as_frame
+from xaudit.engine.inputs import is_built_in, with_backbones_located
 from xaudit.engine.spec import Spec
 from xaudit.errors import InputError, listing
+from xaudit.evaluation.check import function_name
 from xaudit.evaluation.protocols.design import Design
 from xaudit.evaluation.protocols.trial import Fit, Trainer
-from xaudit.models.adapters.load import load_model, model_file
-from xaudit.models.importing import source_file
+from xaudit.models.adapters.load import load_model
+from xaudit.models.capabilities import NamesItsExplainers, RunsOnTorch
 from xaudit.models.model import Model
-from xaudit.models.nn.backbones import located
 from xaudit.models.recipes.fit import inputs_of
 from xaudit.models.recipes.recipe import describe_recipe, make_recipe, resolve_recipe
-from xaudit.models.spec import ModelSpec
-from xaudit.record.finding import Flag
 from xaudit.record.record import ModelInfo
 from xaudit.xai_validation.attribution import Explainer
 from xaudit.xai_validation.explainers.registry import resolve_explainer
 from xaudit.xai_validation.explainers.supplied import attribution_file, require_rows
 
-_BACKBONES = ("backbone", "backbones")  # the parameters that name them
 
-
-@contextmanager
-def about_model(name: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"Model '{name}': {error}") from error
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Candidate:
+    """A recipe, which has a `trainer`, or a fitted `model`."""
+
     name: str
     description: str
+    features: Sequence[str]
     explainers: list[Explainer]
-    inputs: dict[str, Path | None]  # the files that it came from
     trainer: Trainer | None = None
     model: Model | None = None
     background: pd.DataFrame | None = None
-    built_in: bool = False
+    built_in: bool = False  # whether it runs none of the user's code
     on_torch: bool = False
-    features: Sequence[str] = ()
 
     @property
     def light(self) -> bool:
         """Whether its folds can be fitted side by side in one process."""
         return self.built_in and not self.on_torch
 
-    def flags(self) -> Iterator[Flag]:
-        columns = [name for name in self.features if name != IMAGE]
-        if self.model and self.model.by_position and len(columns) > 1 and columns[0] != "x0":
-            yield Flag(
-                kind="features_by_position",
-                severity="medium",
-                model=self.name,
-                message="The model does not name its inputs, and got them in this order: "
-                f"{listing(columns)}. "
-                "If it was trained on another, every figure is wrong; set the order with `features`.",
-            )
-
     def folds(self, design: Design) -> list[Fold]:
         """A fitted model is scored once, on every case that is not set aside for training."""
         if self.trainer or not design.generated:
             return design.folds
         cases = design.folds[0].cases
-        return [Fold(cases[:0], cases)]
+        return [Fold(train=cases[:0], test=cases)]
 
-    def fit(self, cohort: Cohort, fold: Fold, trained: Model | None = None) -> Fit:
-        model, background = trained or self.model, self.background
+    def fit(self, cohort: Cohort, fold: Fold) -> Fit:
+        """The recipe trained on this fold, or the fitted model as it is."""
+        if self.trainer:
+            return self.trainer(cohort, fold)
+        return self.as_fit(cohort, fold, None)
+
+    def as_fit(self, cohort: Cohort, fold: Fold, trained: Model | None) -> Fit:
+        """The fit of a fold for which a recipe has been `trained` already."""
+        model = trained or self.model
         assert model is not None
-        if background is not None:
-            return Fit(fold, model, lambda: background)
-        return Fit(
-            fold, model, lambda: cohort.inputs.iloc[fold.train if len(fold.train) else fold.test]
-        )
+
+        def reference() -> pd.DataFrame:
+            if self.background is not None:
+                return self.background
+            # Test cases serve only where there are no others, which the report then says.
+            cases = fold.train if len(fold.train) else fold.test
+            return cohort.inputs.iloc[cases]
+
+        return Fit(fold, model, reference)
 
     def info(self, design: Design) -> ModelInfo:
-        source = "the training cases" if len(self.folds(design)[0].train) else "the audited data"
-        source = source if self.background is None else "the background table"
-        return ModelInfo(
+        """What the record says about it."""
+        info = ModelInfo(
             kind="recipe" if self.trainer else "fitted",
             description=self.description,
             protocol=design.description if self.trainer else "scored as it is",
-            explainers={each.name: each.description for each in self.explainers},
-            background_digest=None
-            if self.background is None
-            else cache.key(self.background.to_numpy().tolist()),
-            background=source if self.explainers else None,
+            explainers={explainer.name: explainer.description for explainer in self.explainers},
         )
+        if self.background is not None:
+            info.background_digest = cache.key(self.background.to_numpy().tolist())
+        if self.explainers:
+            info.background = self._source_of_background(design)
+        return info
+
+    def _source_of_background(self, design: Design) -> str:
+        if self.background is not None:
+            return "the background table"
+        if len(self.folds(design)[0].train):
+            return "the training cases"
+        return "the audited data"
 
 
 def resolve(name: str, spec: Spec, cohort: Cohort, folder: Path) -> Candidate:
-    given = spec.models[name]
-    inputs: dict[str, Path | None] = {}
-    for file in filter(None, (attribution_file(each, folder) for each in given.explainers or [])):
-        inputs[f"models.{name}.{file.name}"] = file
-        if file.is_file():
+    """The spec's model of this name. Its paths start from `folder`."""
+    for explainer in spec.models[name].explainers or []:
+        file = attribution_file(explainer, folder)
+        if file and file.is_file():
             require_rows(file, cohort.table_rows)
-    if given.recipe is not None:
-        if hasattr(resolve_recipe(given.recipe), "weight_files"):
-            given, files = _with_backbones(given, folder)
-            inputs |= {f"models.{name}.backbone {at}": file for at, file in enumerate(files, 1)}
-        recipe = make_recipe(given)
-        features = cohort.columns_for(inputs_of(recipe, given.inputs))
-        explainers = _explainers(given.explainers, recipe, features, False, folder)
-        seed = seeds.derive(spec.seed if given.seed is None else given.seed, "fit")
-        built_in = isinstance(given.recipe, str) and ":" not in given.recipe
-        # The object, not its import path, so that it can travel to a worker.
-        resolved = given.model_copy(update={"recipe": resolve_recipe(given.recipe)})
-        description = describe_recipe(recipe, given)
-        if HISTORY in inputs_of(recipe, given.inputs) and HISTORY not in features:
-            description += "; each visit stands alone, since [data] gives no `visit`"
-        return Candidate(
-            name, description, explainers, inputs | _code_files(name, spec),
-            Trainer(resolved, spec.protocol.tuning_folds, seed), built_in=built_in,
-            on_torch=getattr(recipe, "on_torch", False), features=features,
-        )  # fmt: skip
+    if spec.models[name].recipe is not None:
+        return _recipe(name, spec, cohort, folder)
+    return _fitted(name, spec, cohort, folder)
 
+
+def _recipe(name: str, spec: Spec, cohort: Cohort, folder: Path) -> Candidate:
+    given = with_backbones_located(spec.models[name], folder)
+    estimator = make_recipe(given)
+    inputs = inputs_of(estimator, given.inputs)
+    features = cohort.columns_for(inputs)
+    description = describe_recipe(estimator, given)
+    if HISTORY in inputs and HISTORY not in features:
+        description += "; each visit stands alone, since [data] gives no `visit`"
+
+    # The object, not its import path, so that it can travel to a worker.
+    resolved = given.model_copy(update={"recipe": resolve_recipe(given.recipe)})
+    seed = spec.seed if given.seed is None else given.seed
+    named = given.explainers
+    if named is None:
+        named = _default_explainers(estimator, features, has_gradients=False)
+    return Candidate(
+        name=name,
+        description=description,
+        features=features,
+        explainers=_explainers(named, folder),
+        trainer=Trainer(resolved, spec.protocol.tuning_folds, seeds.derive(seed, "fit")),
+        built_in=is_built_in(given.recipe),
+        on_torch=isinstance(estimator, RunsOnTorch) and estimator.on_torch,
+    )
+
+
+def _fitted(name: str, spec: Spec, cohort: Cohort, folder: Path) -> Candidate:
+    given = spec.models[name]
     model = load_model(given, cohort, folder)
-    gradients = model.network is not None and model.network.differentiable
-    explainers = _explainers(given.explainers, model.native, model.features, gradients, folder)
-    inputs |= _code_files(name, spec) | {f"models.{name}.file": model_file(given.load, folder)}
-    inputs[f"models.{name}.weights"] = given.weights and folder / given.weights
+    has_gradients = model.network is not None and model.network.differentiable
+    named = given.explainers
+    if named is None:
+        named = _default_explainers(model.native, model.features, has_gradients=has_gradients)
+
     background = None
     if given.background is not None:
         if model.view:
             raise InputError("`background` is a table, so it cannot serve a model of images.")
-        source = (
-            given.background
-            if isinstance(given.background, str | Path)
-            else as_frame(given.background)
-        )
+        source = given.background
+        if not isinstance(source, str | PathLike):
+            source = as_frame(source)
         table = Table(Source(table=source, missing=spec.data.missing), folder)
-        background = _read_background(table, cohort.table[list(model.features)])
-        inputs[f"models.{name}.background"] = table.path
-    kind = getattr(model.native, "__name__", type(model.native).__name__)
+        background = _read_background(table, like=cohort.table[list(model.features)])
     return Candidate(
-        name,
-        f"a fitted model ({kind})",
-        explainers,
-        inputs,
-        None,
-        model,
-        background,
-        on_torch=gradients,
+        name=name,
+        description=f"a fitted model ({function_name(model.native)})",
         features=model.features,
+        explainers=_explainers(named, folder),
+        model=model,
+        background=background,
+        on_torch=has_gradients,
     )
 
 
-def _with_backbones(given: ModelSpec, folder: Path) -> tuple[ModelSpec, list[Path | None]]:
-    """With weights found from the spec's folder; and every such file that tuning could choose."""
-    params, tune = (
-        {key: located(value, folder) if key in _BACKBONES else value for key, value in part.items()}
-        for part in (given.params, given.tune)
-    )
-    given = given.model_copy(update={"params": params, "tune": tune})
-    choices = [{key: value} for key in _BACKBONES for value in tune.get(key, ())] or [{}]
-    return given, [file for each in choices for file in make_recipe(given, each).weight_files()]
+def _default_explainers(
+    native: object, features: Sequence[str], *, has_gradients: bool
+) -> list[str]:
+    if isinstance(native, NamesItsExplainers):
+        return list(native.default_explainers)
+    if IMAGE not in features:
+        return ["shap"]
+    if has_gradients:
+        return ["grad-cam"]
+    return ["occlusion"]
 
 
-def _explainers(
-    named: list[Any] | None, native: Any, features: Sequence[str], gradients: bool, folder: Path
-) -> list[Explainer]:
-    if named is None:
-        usual = "shap" if IMAGE not in features else "grad-cam" if gradients else "occlusion"
-        named = getattr(native, "default_explainers", [usual])
-    explainers = [resolve_explainer(each, folder) for each in named]
-    if len({each.name for each in explainers}) < len(explainers):
-        raise InputError(
-            f"its explainers need different names: {listing(e.name for e in explainers)}."
-        )
+def _explainers(named: Sequence[Any], folder: Path) -> list[Explainer]:
+    explainers = [resolve_explainer(entry, folder) for entry in named]
+    names = [explainer.name for explainer in explainers]
+    if len(set(names)) < len(names):
+        raise InputError(f"its explainers need different names: {listing(names)}.")
     return explainers
-
-
-def _code_files(name: str, spec: Spec) -> dict[str, Path | None]:
-    given = spec.models[name]
-    paths = [
-        each
-        for each in (given.recipe, given.load, *(given.explainers or []))
-        if isinstance(each, str)
-    ]
-    return {f"module {path.partition(':')[0]}": source_file(path) for path in paths if ":" in path}
 
 
 def _read_background(table: Table, like: pd.DataFrame) -> pd.DataFrame:
@@ -208,4 +196,5 @@ def _read_background(table: Table, like: pd.DataFrame) -> pd.DataFrame:
             background[name] = background[name].astype(column.dtype)
         elif is_numeric_dtype(column) != is_numeric_dtype(background[name]):
             raise InputError(f"'{name}' is text in only one of {table.name} and the audited table.")
-    return background.set_axis(np.arange(len(background)) + 1).sort_values(list(like))
+    data_rows = np.arange(len(background)) + 1
+    return background.set_axis(data_rows).sort_values(list(like))

@@ -10,16 +10,17 @@ from typing import Any
 from pydantic import BaseModel
 
 from xaudit import cache
-from xaudit.record.folder import sha256
+from xaudit.data.spec import NamesFiles
 from xaudit.record.record import Manifest
 
 
-def manifest(spec: BaseModel, inputs: Mapping[str, Path | None]) -> Manifest:
+def make_manifest(spec: BaseModel, seed: int, inputs: Mapping[str, str]) -> Manifest:
+    """`inputs` holds the digest of each file that was read, by its role."""
     return Manifest(
         created=datetime.now(UTC).isoformat(timespec="seconds"),
-        seed=getattr(spec, "seed", 0),
+        seed=seed,
         spec=describe(spec),
-        inputs={role: sha256(path) for role, path in inputs.items() if path},
+        inputs=dict(inputs),
         versions={"python": platform.python_version()} | cache.library_versions(),
         hardware={
             "system": platform.system(),
@@ -29,27 +30,60 @@ def manifest(spec: BaseModel, inputs: Mapping[str, Path | None]) -> Manifest:
     )
 
 
-def describe(value: Any) -> Any:
-    """A spec's value as JSON: an absolute path keeps only its file name, an object its type."""
-    if isinstance(value, BaseModel | Mapping):
-        return {str(key): describe(item) for key, item in dict(value).items()}
+def describe(value: object, *, names_files: bool = False) -> Any:
+    """A spec's value as JSON. An object keeps only its name, and an outside path its last part.
+
+    Args:
+        value: A spec, or any part of one.
+        names_files: Whether its text is that of paths. Other text is kept whole.
+    """
+    if isinstance(value, BaseModel):
+        return {key: _describe_key(value, key) for key in type(value).model_fields}
+    if isinstance(value, Mapping):
+        return {str(key): describe(item, names_files=names_files) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [describe(item) for item in value]
-    if isinstance(value, str | Path):
-        if "@" in str(value):  # a backbone and its file
-            return "@".join(map(describe, str(value).split("@")))
-        path = PureWindowsPath(value)  # which understands both kinds of slash
-        is_elsewhere = ".." in path.parts or (path.root and not str(value).startswith("\\"))
-        return path.name if is_elsewhere or path.drive.startswith("\\") else str(value)
-    if value is None or isinstance(value, bool | int | float):
+        return [describe(item, names_files=names_files) for item in value]
+    if isinstance(value, Path) or (isinstance(value, str) and names_files):
+        return _without_folders(str(value))
+    if value is None or isinstance(value, str | bool | int | float):
         return value
     return f"<{getattr(value, '__name__', type(value).__name__)}>"
 
 
-def is_plain(value: Any) -> bool:
-    """Whether a spec's value holds only what a TOML file can."""
-    if isinstance(value, BaseModel | Mapping):
-        return all(map(is_plain, dict(value).values()))
+def describe_parameters(value: object) -> Any:
+    """An estimator's parameters. No schema says which are paths, so the machine is asked."""
+    if isinstance(value, Mapping):
+        return {str(key): describe_parameters(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return all(map(is_plain, value))
-    return value is None or isinstance(value, str | Path | int | float)
+        return [describe_parameters(item) for item in value]
+    if isinstance(value, str):
+        # A backbone is "NAME@FILE".
+        name, at, rest = value.partition("@")
+        if at and not _is_path_here(value):
+            return name + at + describe(rest, names_files=_is_path_here(rest))
+        return describe(value, names_files=_is_path_here(value))
+    return describe(value)
+
+
+def _describe_key(table: BaseModel, key: str) -> Any:
+    field = type(table).model_fields[key]
+    value = getattr(table, key)
+    if key in ("params", "tune", "quantus"):
+        return describe_parameters(value)
+    return describe(value, names_files=NamesFiles in field.metadata)
+
+
+def _is_path_here(text: str) -> bool:
+    """Whether it climbs out of its folder, or starts with a folder that this machine has."""
+    parts = Path(text).parts
+    if os.pardir in parts:
+        return True
+    return Path(text).is_absolute() and len(parts) > 1 and os.path.exists(Path(*parts[:2]))
+
+
+def _without_folders(text: str) -> str:
+    """A path within the spec's folder says nothing about the machine, and is kept."""
+    path = PureWindowsPath(text)  # which understands both kinds of slash
+    if path.root or os.pardir in path.parts:
+        return path.name
+    return text

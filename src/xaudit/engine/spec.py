@@ -6,7 +6,7 @@ from functools import reduce
 from operator import getitem
 from pathlib import Path
 from types import UnionType
-from typing import Any, Literal, TypeVar, get_args
+from typing import Any, Literal, Self, TypeVar, get_args
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
@@ -15,12 +15,12 @@ from xaudit.data.spec import DataSpec, OtherCohort, Section
 from xaudit.errors import InputError, suggest
 from xaudit.evaluation.settings import Evaluation, Leakage, Protocol
 from xaudit.models.spec import ModelSpec
-from xaudit.record.flags import flag_kinds
-from xaudit.reports import glossary
 from xaudit.verdicts.gate.rules import GateSettings
 from xaudit.xai_validation.settings import Explanations
 
 S = TypeVar("S", bound=BaseModel)
+
+_KEYS_OF_A_SPLIT = {"kind", "folds", "repeats", "shares"}
 
 
 class ScoreSpec(Section):
@@ -33,24 +33,6 @@ class ScoreSpec(Section):
     evaluation: Evaluation = Evaluation()
     gate: GateSettings = GateSettings()
 
-    @model_validator(mode="after")
-    def _gate_names_exist(self) -> "ScoreSpec":
-        """A mistyped name would switch a guard off. A user's own checks may add any name."""
-        if self.evaluation.checks:
-            return self
-        for kind in self.gate.block:
-            if kind not in flag_kinds():
-                raise ValueError(
-                    f"`gate.block`: there is no flag '{kind}'. {suggest(kind, flag_kinds())}"
-                )
-        known = glossary.entries()
-        for metric in (rule.metric for rule in self.gate.rule):
-            if glossary.stem(metric) not in known and not metric.startswith("quantus_"):
-                raise ValueError(
-                    f"`gate.rule`: there is no metric '{metric}'. {suggest(metric, known)}"
-                )
-        return self
-
 
 class Spec(ScoreSpec):
     cohorts: dict[str, OtherCohort] = {}
@@ -62,17 +44,16 @@ class Spec(ScoreSpec):
     precision: Literal["float32", "bfloat16"] = "float32"
 
     @model_validator(mode="after")
-    def _tables_agree(self) -> "Spec":
+    def _tables_agree(self) -> Self:
         if MAIN in self.cohorts:
             raise ValueError(f"'{MAIN}' is the name of the cohort in [data]; choose another")
-        if self.data.split and self.protocol.model_fields_set & {
-            "kind",
-            "folds",
-            "repeats",
-            "shares",
-        }:
+        if self.data.split and self.protocol.model_fields_set & _KEYS_OF_A_SPLIT:
             raise ValueError("`data.split` gives the split, so [protocol] cannot set another")
         return self
+
+
+def read_spec(path: Path) -> Spec:
+    return validated(Spec, read_toml(path), origin=path)
 
 
 def read_toml(path: Path) -> dict[str, Any]:
@@ -84,32 +65,39 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is not valid TOML in UTF-8: {error}") from error
 
 
-def validated(schema: type[S], content: Mapping[str, Any], origin: str = "") -> S:
+def validated(schema: type[S], content: Mapping[str, Any], origin: Path | None = None) -> S:
+    """The content as a `schema`, or an error with a line for each wrong key of the file `origin`."""
     try:
         return schema.model_validate(content)
     except ValidationError as error:
-        problems = "\n".join(origin + _describe(schema, content, each) for each in error.errors())
-        raise InputError(problems) from error
+        prefix = f"{origin}: " if origin else ""
+        lines = [prefix + _describe(schema, content, problem) for problem in error.errors()]
+        raise InputError("\n".join(lines)) from error
 
 
 def _describe(schema: type[BaseModel], content: Any, problem: Mapping[str, Any]) -> str:
-    path = problem["loc"]
-    key = ".".join(map(str, path))
+    location = problem["loc"]
+    key = ".".join(map(str, location))
     if problem["type"] == "extra_forbidden":
-        given = reduce(getitem, path[:-1], content)
-        unused = [name for name in _keys_at(schema, path[:-1]) if name not in given]
-        return f"`{key}` is not a known key. {suggest(path[-1], unused)}"
+        *table, unknown = location
+        given = reduce(getitem, table, content)
+        unused = [name for name in _keys_of(schema, table) if name not in given]
+        return f"`{key}` is not a known key. {suggest(unknown, unused)}"
     if problem["type"] == "missing":
         return f"`{key}` is required."
     message = problem["msg"].removeprefix("Value error, ")
-    message += "" if message.endswith((".", "?")) else "."
+    if not message.endswith((".", "?")):
+        message += "."
     return f"`{key}`: {message}" if key else message
 
 
-def _keys_at(schema: Any, path: tuple[str, ...]) -> list[str]:
-    for key in path:
-        fields = getattr(schema, "model_fields", None)
-        schema = fields[key].annotation if fields else get_args(schema)[-1]
+def _keys_of(schema: Any, table: list[str]) -> list[str]:
+    """The keys that a nested table of the schema allows, such as ["models", "vendor"]."""
+    for key in table:
+        if hasattr(schema, "model_fields"):
+            schema = schema.model_fields[key].annotation
+        else:  # a list or dict of tables
+            schema = get_args(schema)[-1]
         if isinstance(schema, UnionType):  # an optional table
             schema = get_args(schema)[0]
     return [field.alias or name for name, field in schema.model_fields.items()]

@@ -16,6 +16,7 @@ from xaudit.models.encoding import MAX_LEVELS
 _LABEL = r"diagnosis|dx|label|class|target|outcome|group|y"
 _SUBJECT = r"(subject|patient|participant|person)([ _-]?id)?|ptid|rid|id"
 _GROUP = r"sex|gender|m/f|age|race|ethnicity|site"
+_UNNAMED_OR_IDENTIFIER = r"^Unnamed: |(^|[ _-])(?i:id)$|[a-z]ID$"
 
 _TEMPLATE = """\
 # Check each line, then: xaudit run {name} --out runs/first
@@ -59,39 +60,57 @@ def write_starter(path: Path, out: Path, label: str | None, sheet: str | None) -
     if out.exists():
         raise InputError(f"{out} already exists. Move it, or choose another name with --out.")
     table = Table(Source(table=path, sheet=sheet))
+    label = table.find(label) if label else _guess_label(table)
+    subject = _guess_subject(table)
+    unknown = []
 
-    def named(pattern: str) -> list[str]:
-        return [name for name in table.columns if re.fullmatch(pattern, fold(name))]
+    label_line = '# label = "Diagnosis"'
+    positive_line = "# positive = 1"
+    if label is None:
+        unknown.append("label")
+    else:
+        label_line = f"label = {_toml(label)}"
+        classes = roles.read_labels(table, label).dropna().unique()
+        if len(classes) == 2:
+            try:
+                _, positive = roles.order_classes(classes, None, label)
+                positive_line = f"positive = {_toml(positive)}"
+            except InputError:
+                unknown.append("positive")
+                positive_line = f"# positive = {' or '.join(map(_toml, sorted(classes)))}"
 
-    # Only a sole candidate is taken: a wrong label would give a plausible, wrong audit.
-    labels = [table.find(label)] if label else named(_LABEL)
-    label = labels[0] if len(labels) == 1 else None
-    subject = min(named(_SUBJECT), key=lambda name: table.text(name).nunique(), default=None)
-    drop = [
-        name for name in table.columns if name not in (label, subject) and _is_useless(table, name)
-    ]
-
-    unknown = [] if label else ["label"]
-    positive = "# positive = 1"
-    if label and len(classes := roles.read_labels(table, label).dropna().unique()) == 2:
-        try:
-            positive = f"positive = {_toml(roles.order_classes(classes, None, label)[1])}"
-        except InputError:
-            unknown.append("positive")
-            positive = f"# positive = {' or '.join(map(_toml, sorted(classes)))}"
+    location = _toml(Path(os.path.relpath(path, out.parent)).as_posix())
+    if sheet:
+        location += f"\nsheet = {_toml(sheet)}"
+    inputs = [name for name in table.columns if name not in (label, subject)]
     text = _TEMPLATE.format(
         name=out.name,
-        table=_toml(Path(os.path.relpath(path, out.parent)).as_posix())
-        + (f"\nsheet = {_toml(sheet)}" if sheet else ""),
-        label=f"label = {_toml(label)}" if label else '# label = "Diagnosis"',
-        positive=positive,
+        table=location,
+        label=label_line,
+        positive=positive_line,
         subject=f"subject = {_toml(subject)}" if subject else '# subject = "PatientID"',
-        drop=_toml(drop),
-        groups=_toml(named(_GROUP)),
+        drop=_toml([name for name in inputs if _is_useless(table, name)]),
+        groups=_toml(_columns_named(table, _GROUP)),
     )
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(text, encoding="utf-8")
     return unknown
+
+
+def _columns_named(table: Table, pattern: str) -> list[str]:
+    return [name for name in table.columns if re.fullmatch(pattern, fold(name))]
+
+
+def _guess_label(table: Table) -> str | None:
+    """Only a sole candidate is taken: a wrong label would give a plausible, wrong audit."""
+    candidates = _columns_named(table, _LABEL)
+    return candidates[0] if len(candidates) == 1 else None
+
+
+def _guess_subject(table: Table) -> str | None:
+    """Of several identifiers, the person's has the fewest values."""
+    candidates = _columns_named(table, _SUBJECT)
+    return min(candidates, key=lambda name: table.text(name).nunique(), default=None)
 
 
 def _toml(value: str | list[str]) -> str:
@@ -101,7 +120,7 @@ def _toml(value: str | list[str]) -> str:
 def _is_useless(table: Table, name: str) -> bool:
     """Constant, unnamed or an identifier."""
     levels = table.text(name).nunique()
-    if levels < 2 or re.search(r"^Unnamed: |(^|[ _-])(?i:id)$|[a-z]ID$", name):
+    if levels < 2 or re.search(_UNNAMED_OR_IDENTIFIER, name):
         return True
     try:
         return levels > MAX_LEVELS and not is_numeric_dtype(table.values(name))

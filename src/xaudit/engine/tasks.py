@@ -1,80 +1,94 @@
-"""The two kinds of task: fit and predict one fold, and examine one model on one cohort."""
+"""The two kinds of task: fit and predict one fold, and examine one model on one cohort.
 
-from collections.abc import Mapping, Sequence
+A task names its design and fold by number, so that it is small when it is sent to a worker.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from xaudit.data.cohort import Cohort, Floats
-from xaudit.engine import manifest as provenance
-from xaudit.engine.candidates import Candidate, about_model
-from xaudit.engine.explaining import Explaining
-from xaudit.engine.recorder import Gathered, Recorder
-from xaudit.engine.spec import Spec
-from xaudit.evaluation.check import run_check
-from xaudit.evaluation.checks.leakage_reruns import reruns
+from xaudit.data.cohort import Floats
+from xaudit.engine.check_explanations import check_explanations
+from xaudit.engine.check_predictions import check_predictions
+from xaudit.engine.gathered import Gathered
+from xaudit.engine.job import Job
+from xaudit.engine.manifest import describe_parameters
+from xaudit.engine.run_checks import Runner
+from xaudit.errors import about_model
+from xaudit.evaluation.predictions import Predictions
 from xaudit.evaluation.protocols.design import Design
 from xaudit.evaluation.protocols.trial import Trial, stacked
-from xaudit.evaluation.registry import TRIAL_CHECKS
+from xaudit.evaluation.targets import Rerunnable
 from xaudit.models import runtime
 from xaudit.models.model import Model
+from xaudit.xai_validation.targets import Profile
 
-
-@dataclass(frozen=True, eq=False)
-class Job:
-    spec: Spec
-    cohort: Cohort
-    candidates: Mapping[str, Candidate]
-    designs: Sequence[Design]  # those that are reported, then those that only give a comparison
+Pair = tuple[str, Design]  # a model's name, and a design
 
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    scores: Floats
+    scores: Floats  # of the fold's test cases
     model: Model | None = None  # None where the job holds it already
     tuned: dict[str, Any] = field(default_factory=dict)
 
 
-def fit_fold(name: str, design: int, fold: int, job: Job) -> Fitted:
+@dataclass(frozen=True, eq=False)
+class Examined:
+    predictions: Predictions
+    tuned: list[dict[str, Any]]  # what tuning chose in each fold
+    gathered: Gathered = field(default_factory=Gathered)
+    profiles: dict[str, Profile] = field(default_factory=dict)  # by explainer
+    layers: dict[str, list[str]] = field(default_factory=dict)  # likewise
+
+
+def fit_fold(job: Job, *, name: str, design_number: int, fold_number: int) -> Fitted:
     candidate = job.candidates[name]
-    split = candidate.folds(job.designs[design])[fold]
+    fold = candidate.folds(job.designs[design_number])[fold_number]
     with about_model(name):
-        fit = (
-            candidate.trainer(job.cohort, split)
-            if candidate.trainer
-            else candidate.fit(job.cohort, split)
-        )
-        scores = fit.model.predict(job.cohort.inputs.iloc[split.test])
-    return Fitted(scores, fit.model if candidate.trainer else None, fit.tuned)
+        fit = candidate.fit(job.cohort, fold)
+        scores = fit.model.predict(job.cohort.inputs.iloc[fold.test])
+    if candidate.trainer is None:
+        return Fitted(scores)
+    return Fitted(scores, fit.model, fit.tuned)
 
 
-def examine(name: str, number: int, reported: bool, fitted: Sequence[Fitted], job: Job) -> Gathered:
-    spec, candidate, design = job.spec, job.candidates[name], job.designs[number]
+def examine(job: Job, *, name: str, design_number: int, fitted: Sequence[Fitted]) -> Examined:
+    spec = job.spec
+    design = job.designs[design_number]
+    trial = _trial(job, name, design, fitted)
+    tuned = [describe_parameters(fold.tuned) for fold in fitted if fold.tuned]
+    if design not in job.reported:
+        return Examined(trial.predictions, tuned)
+
+    progress = runtime.current.get().progress
+    runner = Runner(job.registry(), spec.seed, progress, model=name, cohort=design.cohort)
+    check_predictions(runner, job.cohort, trial.predictions, spec.evaluation)
+    runner.run(trial, spec.evaluation)
+    if design.internal is None:
+        runner.run(Rerunnable(trial, design, spec.protocol, spec.leakage), spec.evaluation)
+
+    explainer_seed = spec.models[name].explainer_seed
+    if explainer_seed is None:
+        explainer_seed = spec.seed
+    explainers = job.candidates[name].explainers
+    examined = Examined(trial.predictions, tuned, runner.gathered)
+    for explained in check_explanations(runner, trial, explainers, spec, explainer_seed):
+        examined.profiles[explained.explainer.name] = Profile.of(explained)
+        if layers := explained.attributions[0].layers:
+            examined.layers[explained.explainer.name] = list(layers)
+    return examined
+
+
+def _trial(job: Job, name: str, design: Design, fitted: Sequence[Fitted]) -> Trial:
+    candidate = job.candidates[name]
     folds = candidate.folds(design)
     fits = [
-        candidate.fit(job.cohort, fold, each.model)
-        for fold, each in zip(folds, fitted, strict=True)
+        candidate.as_fit(job.cohort, fold, result.model)
+        for fold, result in zip(folds, fitted, strict=True)
     ]
-    scores = np.vstack([each.scores for each in fitted])
-    trial = Trial(
-        job.cohort,
-        fits,
-        stacked(job.cohort, folds, scores, spec.evaluation.threshold),
-        candidate.trainer,
-    )
-
-    recorder = Recorder(job.cohort, spec.evaluation, spec.seed, runtime.current.get().progress)
-    recorder.gathered.predictions = trial.predictions
-    recorder.gathered.tuned = [provenance.describe(each.tuned) for each in fitted if each.tuned]
-    if not reported:
-        return recorder.gathered
-    owner = {"model": name, "cohort": design.cohort}
-    recorder.evaluate(trial.predictions, **owner)
-    for metric, check in TRIAL_CHECKS.items():
-        recorder.add(run_check(metric, check, trial, spec.evaluation, spec.seed), **owner)
-    if design.internal is None:
-        arguments = trial, design, spec.protocol, spec.leakage, spec.evaluation, spec.seed
-        recorder.add(run_check("leakage_rerun", reruns, *arguments), **owner)
-    Explaining(spec, recorder, owner).run(candidate, trial)
-    return recorder.gathered
+    scores = np.vstack([result.scores for result in fitted])
+    predictions = stacked(job.cohort, folds, scores, job.spec.evaluation.threshold)
+    return Trial(job.cohort, fits, predictions, candidate.trainer)

@@ -2,21 +2,29 @@
 
 import importlib
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import reduce
+from importlib.machinery import ModuleSpec, PathFinder, all_suffixes
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from xaudit import extras
 from xaudit.errors import InputError
+
+_FOLDERS_OF_LIBRARIES = {"site-packages", "dist-packages"}
 
 
 def import_object(path: str) -> Any:
+    """The object that "module:attribute" names. Importing it runs the module's code."""
     module, _, attribute = path.partition(":")
     try:
         return reduce(getattr, attribute.split("."), importlib.import_module(module))
     except (Exception, SystemExit) as error:
+        if isinstance(error, ModuleNotFoundError) and error.name in extras.EXTRA_WITH:
+            extras.require(f"'{path}'", error.name)
         raise InputError(
             f"Cannot import '{path}': {type(error).__name__}: {error}. Write it as "
             '"module:attribute", with the module installed or beside the spec.'
@@ -30,41 +38,77 @@ def importing_from(folder: Path) -> Iterator[Callable[[], dict[str, ModuleType]]
     Otherwise a second audit in one process would get the first one's `vendor` module. The
     function that is yielded lists those imported so far.
     """
-    local = {path.stem for path in folder.glob("*.py")}
-    local |= {path.parent.name for path in folder.glob("*/*.py")}
-    local -= {"xaudit", "__main__", *sys.stdlib_module_names}
-
-    def loaded() -> dict[str, ModuleType]:
-        modules = list(sys.modules.items())
-        return {
-            name: each
-            for name, each in modules
-            if name.partition(".")[0] in local and not _installed(each)
-        }
+    packages = {path.stem for path in folder.glob("*.py")}
+    packages |= {path.name for path in folder.iterdir() if path.is_dir()}
+    packages -= {"__main__", *sys.stdlib_module_names}
 
     def withdraw() -> dict[str, ModuleType]:
-        return {name: sys.modules.pop(name) for name in loaded()}
+        return {name: sys.modules.pop(name) for name in _imported(packages)}
 
-    hidden, wrote_bytecode = withdraw(), sys.dont_write_bytecode
+    hidden = withdraw()
+    entry = str(folder.resolve())
+    wrote_no_bytecode = sys.dont_write_bytecode
     sys.dont_write_bytecode = True  # bytecode misses an edit made within the same second
-    sys.path.insert(0, entry := str(folder.resolve()))
+    sys.path.insert(0, entry)
     importlib.invalidate_caches()
     try:
-        yield loaded
+        yield lambda: _imported(packages)
     finally:
         sys.path.remove(entry)
-        sys.dont_write_bytecode = wrote_bytecode
+        sys.dont_write_bytecode = wrote_no_bytecode
         withdraw()
         sys.modules.update(hidden)
 
 
-def _installed(module: ModuleType) -> bool:
-    return "-packages" in (getattr(module, "__file__", None) or "")
+def imported_files(packages: Collection[str]) -> dict[str, Path]:
+    """By name, the file of each of the user's modules that has been imported from these packages."""
+    files = {name: _file_of(module) for name, module in _imported(packages).items()}
+    return {name: file for name, file in sorted(files.items()) if file and file.is_file()}
 
 
-def source_file(path: str) -> Path | None:
-    """The file that an import path names, unless it belongs to an installed library."""
-    module = sys.modules.get(path.partition(":")[0])
-    if module is None or _installed(module) or not getattr(module, "__file__", None):
+def locate_module(name: str, folder: Path) -> Path | None:
+    """The file that importing a module would read, beside the spec or elsewhere. Nothing is run."""
+    if not all(part.isidentifier() for part in name.split(".")):
         return None
-    return Path(str(module.__file__))
+    package, *inner = name.split(".")
+    for found in _specs_of(package, folder):
+        if not inner and found.origin:
+            return Path(found.origin)
+        for location in found.submodule_search_locations or []:
+            stem = Path(location, *inner)
+            files = [stem / "__init__.py", *(Path(f"{stem}{end}") for end in all_suffixes())]
+            for file in files:
+                if file.is_file():
+                    return file
+    return None
+
+
+def _specs_of(package: str, folder: Path) -> Iterator[ModuleSpec]:
+    """Where a top-level package could come from, in the order in which a run would look."""
+    importlib.invalidate_caches()
+    if beside := PathFinder.find_spec(package, [str(folder.resolve())]):
+        yield beside
+    if package != "__main__" and (elsewhere := find_spec(package)):
+        yield elsewhere
+
+
+def _imported(packages: Collection[str]) -> dict[str, ModuleType]:
+    """Neither xaudit's own modules nor an installed library's, for which versions stand."""
+    modules = {}
+    for name, module in list(sys.modules.items()):
+        package = name.partition(".")[0]
+        if package in packages and package != "xaudit" and not _is_installed(module):
+            modules[name] = module
+    return modules
+
+
+def _file_of(module: ModuleType) -> Path | None:
+    file = getattr(module, "__file__", None)
+    return Path(file) if isinstance(file, str) else None
+
+
+def _is_installed(module: ModuleType) -> bool:
+    """A library's submodule may have no file, so its package decides."""
+    package = sys.modules.get(getattr(module, "__name__", "").partition(".")[0], module)
+    files = filter(None, [_file_of(module), _file_of(package)])
+    return any(_FOLDERS_OF_LIBRARIES.intersection(file.parts) for file in files)

@@ -1,5 +1,6 @@
 """What a check can say: a Finding, a Flag, or a Curve to plot."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, FiniteFloat, model_validator
@@ -7,6 +8,13 @@ from pydantic import BaseModel, ConfigDict, FiniteFloat, model_validator
 Where = dict[str, str | int | float]
 Status = Literal["ok", "undefined", "not_run", "error"]
 Severity = Literal["high", "medium", "low"]
+
+
+def as_text(value: object) -> str:
+    """One spelling for a label or level, so that 1, 1.0 and "1" name the same class."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value).strip()
 
 
 class Entry(BaseModel):
@@ -18,7 +26,26 @@ class Entry(BaseModel):
 
 
 class Finding(Entry):
-    """One figure with its 95% interval, or the reason why there is none."""
+    """One figure with its 95% interval, or the reason why there is none.
+
+    Attributes:
+        metric: The name of its measure, such as "auroc".
+        model: The model that it is about.
+        cohort: The cohort that it is about.
+        where: What narrows it, such as `{"class": "AD"}`. It is empty for a headline figure.
+        value: The estimate. Only a finding whose status is "ok" has one.
+        low: The lower end of the interval.
+        high: The upper end of the interval.
+        p: The p-value against the control, where there is a test.
+        p_adjusted: That p-value after Holm's correction within its family.
+        control: What chance, or a method that ignores the model, scores on the same cases.
+        method: How the interval was formed.
+        cases: How many cases it rests on.
+        subjects: How many people those cases are of.
+        status: "ok", "undefined", "not_run" or "error".
+        reason: Why there is no figure.
+        note: What a reader of the figure should know.
+    """
 
     metric: str
     where: Where = {}
@@ -44,11 +71,31 @@ class Finding(Entry):
         return self
 
     def replace(self, **changes: Any) -> "Finding":
+        """A copy with other values for some attributes."""
         return Finding(**{**dict(self), **changes})
+
+    def is_narrowed_to(self, where: Mapping[str, object]) -> bool:
+        """Whether its `where` has these values. Class 1 is class "1", and `...` is any value."""
+        for key, wanted in where.items():
+            if key not in self.where:
+                return False
+            if wanted is not ... and as_text(wanted) != as_text(self.where[key]):
+                return False
+        return True
 
 
 class Flag(Entry):
-    """Something about the data or the design that qualifies the findings."""
+    """Something about the data or the design that qualifies the findings.
+
+    Attributes:
+        kind: What a gate blocks it by, such as "label_leak".
+        severity: "high", "medium" or "low". The summary shows all but the low ones.
+        message: What was found, and the remedy. It names no person.
+        model: The model that it is about, if any.
+        cohort: The cohort that it is about, if any.
+        about: The column that it is about, if any.
+        acknowledged: The reason that the spec gives for accepting it.
+    """
 
     kind: str
     severity: Severity

@@ -5,12 +5,15 @@ import json
 import tempfile
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from xaudit.errors import InputError, listing
+from xaudit.record import migrations
 from xaudit.record.record import FORMAT_VERSION, UNSEALED, Manifest, Record, Results
 
 TABLES = ("cases", "folds", "predictions", "explanation_scores", "backgrounds")
+
+
+class NewerFormat(InputError):
+    """The folder may be whole, but this release cannot tell."""
 
 
 def sha256(path: Path) -> str:
@@ -43,9 +46,9 @@ def write_beside(
 
 def check_destination(folder: Path, *, overwrite: bool) -> None:
     """Refuse, before any work is done, a destination where something would be lost."""
-    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not existing.is_dir():
-        raise InputError(f"{existing} is a file. Choose a folder for the run.")
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file. Choose a folder for the run.")
     _require_outside_runs(folder)
     if folder.resolve() == Path.cwd().resolve():
         raise InputError("A run needs a folder of its own, not the current one.")
@@ -64,22 +67,14 @@ def check_destination(folder: Path, *, overwrite: bool) -> None:
 
 
 def write(record: Record, report: str, folder: Path, *, overwrite: bool = False) -> None:
+    """Write the folder beside its place, and then move it there in one step."""
     check_destination(folder, overwrite=overwrite)
     folder = folder.resolve()
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch:
-        new, old = Path(scratch, "new"), Path(scratch, "old")
-        new.mkdir()
-        _write_text(new / "results.json", record.results.model_dump_json(indent=1))
-        _write_text(new / "report.html", report)
-        for name, table in record.tables.items():
-            table.to_parquet(new / f"{name}.parquet", index=False)
-        record.manifest.files = {path.name: sha256(path) for path in sorted(new.iterdir())}
-        record.manifest.digest = UNSEALED
-        record.manifest.digest = hashlib.sha256(
-            f"{record.manifest.model_dump_json(indent=1)}\n".encode()
-        ).hexdigest()
-        _write_text(new / "manifest.json", record.manifest.model_dump_json(indent=1))
+        new = Path(scratch, "new")
+        old = Path(scratch, "old")
+        _write_files(record, report, new)
         if folder.exists():
             folder.rename(old)
         try:
@@ -89,40 +84,51 @@ def write(record: Record, report: str, folder: Path, *, overwrite: bool = False)
                 old.rename(folder)
 
 
-def _write_text(path: Path, text: str) -> None:
-    path.write_bytes(f"{text}\n".encode())  # the same bytes, and so hash, on every platform
+def _write_files(record: Record, report: str, folder: Path) -> None:
+    folder.mkdir()
+    (folder / "results.json").write_bytes(_encoded(record.results.model_dump_json(indent=1)))
+    (folder / "report.html").write_bytes(_encoded(report))
+    for name, table in record.tables.items():
+        table.to_parquet(folder / f"{name}.parquet", index=False)
+
+    manifest = record.manifest
+    manifest.files = {path.name: sha256(path) for path in sorted(folder.iterdir())}
+    # A file cannot hold its own digest, so that is taken with zeros in its place.
+    manifest.digest = UNSEALED
+    manifest.digest = hashlib.sha256(_encoded(manifest.model_dump_json(indent=1))).hexdigest()
+    (folder / "manifest.json").write_bytes(_encoded(manifest.model_dump_json(indent=1)))
+
+
+def _encoded(text: str) -> bytes:
+    """The same bytes, and so the same hash, on every platform."""
+    return f"{text}\n".encode()
 
 
 def read_manifest(folder: Path) -> Manifest:
+    """The manifest, if it is as the run wrote it."""
+    path = folder / "manifest.json"
+    if path.is_symlink():
+        raise InputError(f"{folder} is not a run folder: manifest.json is a link.")
     try:
-        if (folder / "manifest.json").is_symlink():
-            raise InputError(f"{folder} is not a run folder: manifest.json is a link.")
-        content = json.loads(raw := (folder / "manifest.json").read_bytes())
-        if content["format_version"] > FORMAT_VERSION:
-            raise InputError(f"{folder} was written by a newer xaudit. Upgrade to open it.")
-        manifest = Manifest.model_validate(content)
-    except (
-        OSError,
-        KeyError,
-        TypeError,
-        RecursionError,
-        UnicodeError,
-        json.JSONDecodeError,
-        ValidationError,
-    ) as error:
+        raw = path.read_bytes()
+        content = json.loads(raw)
+        is_newer = content["format_version"] > FORMAT_VERSION
+        manifest = None if is_newer else Manifest.model_validate(content)
+    except (OSError, KeyError, TypeError, RecursionError, ValueError) as error:
         raise InputError(f"{folder} is not a run folder: manifest.json: {error}") from error
-    if (
-        hashlib.sha256(raw.replace(manifest.digest.encode(), UNSEALED.encode())).hexdigest()
-        != manifest.digest
-    ):
+    if manifest is None:
+        raise NewerFormat(f"{folder} was written by a newer xaudit. Upgrade to open it.")
+    unsealed = raw.replace(manifest.digest.encode(), UNSEALED.encode())
+    if hashlib.sha256(unsealed).hexdigest() != manifest.digest:
         raise InputError(
-            f"{folder / 'manifest.json'} has changed since the run wrote it. Restore it; if git "
-            "altered its line ends, mark the folder `-text` in .gitattributes."
+            f"{path} has changed since the run wrote it. Restore it; if git altered its line ends, "
+            "mark the folder `-text` in .gitattributes."
         )
     return manifest
 
 
 def read(folder: Path) -> Record:
+    """The record in a folder of this or any earlier release, if its files are intact."""
     import pandas as pd
 
     manifest = read_manifest(folder)
@@ -138,4 +144,4 @@ def read(folder: Path) -> Record:
         tables = {name: pd.read_parquet(folder / f"{name}.parquet") for name in names}
     except ValueError as error:
         raise InputError(f"{folder} is not a run folder: {error}") from error
-    return Record(results, manifest, tables)
+    return Record(migrations.upgraded(results, manifest), manifest, tables)

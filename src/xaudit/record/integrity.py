@@ -14,7 +14,7 @@ def problems(run: Path) -> Iterator[str]:
     try:
         manifest = folder.read_manifest(run)
     except InputError as error:
-        if not (run / "results.json").exists() or "newer xaudit" in str(error):
+        if isinstance(error, folder.NewerFormat) or not (run / "results.json").exists():
             raise
         yield "manifest.json is missing, or has been edited."
         return
@@ -28,14 +28,20 @@ def problems(run: Path) -> Iterator[str]:
             yield f"{name} has been edited."
 
 
+def signature_beside(run: Path) -> Path:
+    """Where a run's signature is kept by default: outside it, since nothing is added to a run."""
+    return Path(f"{run.resolve()}.sig")
+
+
 def sign(run: Path, key: Path, password: str | None = None) -> bytes:
     """A detached Ed25519 signature of the manifest, which holds every other file's hash."""
     from cryptography.hazmat.primitives import serialization
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-    if found := list(problems(run)):
-        raise InputError(f"{run} cannot be signed: {found[0]}")
-    content, secret = key.read_bytes(), password.encode() if password else None
+    if problem := next(problems(run), None):
+        raise InputError(f"{run} cannot be signed: {problem}")
+    content = key.read_bytes()
+    secret = password.encode() if password else None
     try:
         private = serialization.load_pem_private_key(content, secret)
     except (ValueError, TypeError) as error:
@@ -50,6 +56,7 @@ def sign(run: Path, key: Path, password: str | None = None) -> bytes:
 
 
 def is_signed(run: Path, signature: Path, key: Path) -> bool:
+    """Whether `signature` is that of the public `key`'s holder, over this run's manifest."""
     from cryptography.exceptions import InvalidSignature
     from cryptography.hazmat.primitives import serialization
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey

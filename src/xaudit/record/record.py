@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from xaudit.record.finding import Curve, Finding, Flag, Where
+from xaudit.record.finding import Curve, Entry, Finding, Flag, Status, Where
 from xaudit.record.measures.measure import Measure, name_of
 
 if TYPE_CHECKING:
@@ -42,6 +42,24 @@ class ModelInfo(BaseModel):
     tuned: dict[str, list[dict[str, Any]]] = {}  # by cohort, the parameters chosen in each fold
 
 
+class CheckRun(Entry):
+    """One run of a check. "not_run" means that it had nothing to look at."""
+
+    where: Where = {}
+    status: Status = "ok"
+    reason: str | None = None
+
+
+class CheckInfo(BaseModel):
+    """A check, what it can emit, and how each run of it ended."""
+
+    name: str
+    measures: list[str] = []
+    flags: list[str] = []
+    declared: bool = True  # False for a user's bare function, which may emit anything
+    runs: list[CheckRun] = []
+
+
 class Verdict(BaseModel):
     metric: str
     stated: str
@@ -61,6 +79,9 @@ class Results(BaseModel):
     groups: dict[str, list[str]] = {}
     cohorts: dict[str, CohortInfo] = {}
     models: dict[str, ModelInfo] = {}
+    checks: list[CheckInfo] = []
+    checks_inferred: bool = False  # for a folder that did not list them: those that raise flags
+    measures: list[Measure] = []  # the declarations behind the findings
     findings: list[Finding] = []
     flags: list[Flag] = []
     curves: list[Curve] = []
@@ -73,6 +94,7 @@ class Floor(BaseModel):
     finding: str
     limit: float
     data: str
+    version: int = 1  # of the measure's definition
 
 
 class Manifest(BaseModel):
@@ -104,10 +126,12 @@ class Record:
 
     @property
     def crashed(self) -> bool:
+        """Whether any check ended in an error."""
         return any(finding.status == "error" for finding in self.findings)
 
     @property
     def refuted(self) -> bool:
+        """Whether any claim is impossible or contradicted."""
         return any(each.verdict in ("impossible", "contradicted") for each in self.results.claims)
 
     @cached_property
@@ -117,14 +141,30 @@ class Record:
             index[finding.metric].append(finding)
         return index
 
+    @cached_property
+    def _measures(self) -> dict[str, Measure]:
+        by_alias = {alias: each for each in self.results.measures for alias in each.aliases}
+        return by_alias | {each.name: each for each in self.results.measures}
+
+    def measure(self, name: str) -> Measure | None:
+        """The declaration that this run used, by name or alias. A bare function's has none."""
+        return self._measures.get(name)
+
     def select(
         self,
         metric: Measure | str,
         model: str | None = None,
         cohort: str | None = None,
-        **where: Any,
+        **where: object,
     ) -> list[Finding]:
-        """Findings narrowed by exactly the given keys. A value of `...` matches anything."""
+        """The findings of a measure that are narrowed by exactly the given keys.
+
+        Args:
+            metric: The measure, or its name.
+            model: Only those about this model.
+            cohort: Only those about this cohort.
+            **where: Such as `explainer="shap"`. Write `class_` for `class`, and `...` for any value.
+        """
         where = {key.rstrip("_"): value for key, value in where.items()}
         return [
             finding
@@ -132,7 +172,7 @@ class Record:
             if model in (None, finding.model)
             and cohort in (None, finding.cohort)
             and finding.where.keys() == where.keys()
-            and all(value in (..., finding.where[key]) for key, value in where.items())
+            and finding.is_narrowed_to(where)
         ]
 
     def finding(
@@ -140,13 +180,23 @@ class Record:
         metric: Measure | str,
         model: str | None = None,
         cohort: str | None = None,
-        **where: Any,
+        **where: object,
     ) -> Finding:
-        """The one finding that matches, such as `finding("recall", "boosted", class_="AD")`."""
+        """The one finding that matches, such as `finding("recall", "boosted", class_="AD")`.
+
+        Args:
+            metric: The measure, or its name.
+            model: The model, where the run has several.
+            cohort: The cohort, where the run has several.
+            **where: Every key that narrows it, as for `select`.
+
+        Raises:
+            LookupError: If none matches, or several do.
+        """
         matches = self.select(metric, model, cohort, **where)
         if len(matches) != 1:
             raise LookupError(
-                f"{len(matches)} findings match {metric!r} with model={model!r}, "
+                f"{len(matches)} findings match {name_of(metric)!r} with model={model!r}, "
                 f"cohort={cohort!r} and {where}; to_frame() lists them all"
             )
         return matches[0]
@@ -158,6 +208,7 @@ class Record:
         return 0.5 if given is None else given
 
     def curves(self, kind: str, model: str | None = None, cohort: str | None = None) -> list[Curve]:
+        """The points behind one kind of plot, such as "roc", for any or one model and cohort."""
         return [
             curve
             for curve in self.results.curves

@@ -1,6 +1,5 @@
 """The `[explanations]` table of a spec."""
 
-import re
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
@@ -29,7 +28,3 @@ class Explanations(Section):
     subgroups: bool = False
     quantus: _Named = {}
     checks: list[Any] = []  # the user's own, as functions or import paths
-
-
-def quantus_name(metric: str) -> str:
-    return "quantus_" + re.sub(r"(?<=[a-z])(?=[A-Z])", "_", metric).lower()

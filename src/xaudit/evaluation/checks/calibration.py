@@ -7,7 +7,7 @@ from scipy.special import ndtr
 
 from xaudit import seeds
 from xaudit.data.cohort import Floats, Ints, Mask, dense
-from xaudit.evaluation.check import Output
+from xaudit.evaluation.check import Output, check
 from xaudit.evaluation.estimates import require, undefined
 from xaudit.evaluation.intervals import BOOTSTRAP, Undefined, absolute_sum, from_resamples
 from xaudit.evaluation.predictions import Predictions, Sample
@@ -15,11 +15,18 @@ from xaudit.evaluation.settings import Evaluation
 from xaudit.evaluation.stats.bootstrap import ratio
 from xaudit.evaluation.stats.recalibration import IDEAL, recalibrate
 from xaudit.record.finding import Curve, Finding
+from xaudit.record.measures.calibration import (
+    CALIBRATION_IN_THE_LARGE,
+    CALIBRATION_SLOPE,
+    ECE,
+    SPIEGELHALTER_Z,
+)
 
 BINS = 10
 _SUBJECTS_PER_POINT = 15
 
 
+@check(of=Sample, measures=[CALIBRATION_SLOPE, CALIBRATION_IN_THE_LARGE, SPIEGELHALTER_Z])
 def calibration(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Output]:
     predictions = sample.predictions
     for target in predictions.targets:
@@ -56,6 +63,7 @@ def spiegelhalter(predictions: Predictions, target: int) -> Finding:
     )  # fmt: skip
 
 
+@check(of=Sample, measures=[ECE])
 def expected_calibration_error(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Output]:
     """Over ten bins of equal width: of the positive class's risk, or of the top class's."""
     predictions = sample.predictions

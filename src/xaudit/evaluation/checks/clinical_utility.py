@@ -6,16 +6,32 @@ import numpy as np
 
 from xaudit.data.cohort import Floats
 from xaudit.evaluation import metrics
-from xaudit.evaluation.check import Output
+from xaudit.evaluation.check import Output, check
 from xaudit.evaluation.estimates import estimate, require, support, undefined
 from xaudit.evaluation.intervals import Undefined, from_resamples
 from xaudit.evaluation.predictions import Sample
 from xaudit.evaluation.settings import Evaluation
 from xaudit.record.finding import Finding, Where
+from xaudit.record.measures.calibration import NET_BENEFIT, NET_BENEFIT_GAIN
+from xaudit.record.measures.discrimination import (
+    NEGATIVE_LIKELIHOOD_RATIO,
+    NEGATIVE_PREDICTIVE_VALUE,
+    POSITIVE_LIKELIHOOD_RATIO,
+    PRECISION,
+)
 
 Bounded = tuple[float, float, float]  # value, low, high
 
 
+@check(
+    of=Sample,
+    measures=[
+        POSITIVE_LIKELIHOOD_RATIO,
+        NEGATIVE_LIKELIHOOD_RATIO,
+        PRECISION,
+        NEGATIVE_PREDICTIVE_VALUE,
+    ],
+)
 def likelihood_ratios(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Output]:
     """Intervals combine the two rates' Wilson intervals (MOVER-R, Donner and Zou 2012)."""
     predictions = sample.predictions
@@ -68,6 +84,7 @@ def _predictive_value(ratios: Floats, prevalence: float, side: str) -> Floats:
     return 1 - healthy if side == "positive" else healthy[[0, 2, 1]]
 
 
+@check(of=Sample, measures=[NET_BENEFIT, NET_BENEFIT_GAIN])
 def net_benefit(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Output]:
     """True positives less false ones weighted by the odds of the threshold, per case.
 

@@ -8,11 +8,13 @@ import pandas as pd
 
 from xaudit.data.cohort import Cohort, Mask, count
 from xaudit.data.tables.levels import FEW_LEVELS, is_continuous, to_levels
-from xaudit.evaluation.check import Output
+from xaudit.evaluation.check import Output, check
 from xaudit.evaluation.intervals import from_resamples
 from xaudit.evaluation.settings import Evaluation
 from xaudit.evaluation.stats.bootstrap import bootstrap
+from xaudit.evaluation.targets import TestedCohort
 from xaudit.record.finding import Curve, Finding, Where
+from xaudit.record.measures.cohort import CONFIDENCE, FEATURE_MEAN, FEATURE_SHARE, LIFT, SUPPORT
 
 MOST_FEATURES = 40
 _LEAST_SUPPORT, _RULES_SHOWN, _MOST_ITEMS = 0.05, 10, 2000
@@ -44,7 +46,9 @@ class _Described:
                     yield name, level, rows
 
 
-def cohort_table(cohort: Cohort, settings: Evaluation, seed: int) -> Iterator[Output]:
+@check(of=TestedCohort, measures=[FEATURE_MEAN, FEATURE_SHARE])
+def cohort_table(tested: TestedCohort, settings: Evaluation, seed: int) -> Iterator[Output]:
+    cohort = tested.own_cases
     if cohort.table.empty:
         return
     described, table = _Described(cohort, settings, seed), cohort.table.iloc[:, :MOST_FEATURES]
@@ -71,8 +75,10 @@ def cohort_table(cohort: Cohort, settings: Evaluation, seed: int) -> Iterator[Ou
         yield Curve(kind="correlation", series=numeric.corr().fillna(0).round(2).to_dict("list"))
 
 
-def rules(cohort: Cohort, settings: Evaluation, seed: int) -> Iterator[Output]:
+@check(of=TestedCohort, measures=[LIFT, SUPPORT, CONFIDENCE])
+def rules(tested: TestedCohort, settings: Evaluation, seed: int) -> Iterator[Output]:
     """Every single trait, and the pairs with the highest lift, whose intervals allow for the search."""
+    cohort = tested.own_cases
     if not settings.rules:
         return
     described = _Described(cohort, settings, seed)

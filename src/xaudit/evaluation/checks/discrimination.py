@@ -6,17 +6,55 @@ import numpy as np
 
 from xaudit.data.cohort import count
 from xaudit.evaluation import metrics
-from xaudit.evaluation.check import Output
+from xaudit.evaluation.check import Output, check
 from xaudit.evaluation.estimates import chance, macro, measure, require, undefined
 from xaudit.evaluation.intervals import Undefined
-from xaudit.evaluation.predictions import Predictions, Sample
+from xaudit.evaluation.predictions import Sample
 from xaudit.evaluation.settings import Evaluation
+from xaudit.evaluation.targets import ModelsOnCohort
 from xaudit.record.finding import Curve, Flag, Where
+from xaudit.record.flags import SMALL_SAMPLE
+from xaudit.record.measures.calibration import BRIER, CALIBRATION_BIAS, LOG_LOSS
+from xaudit.record.measures.discrimination import (
+    ACCURACY,
+    AUROC,
+    AUROC_HAND_TILL,
+    AVERAGE_PRECISION,
+    BALANCED_ACCURACY,
+    CONFUSION,
+    F1,
+    FALSE_POSITIVE_RATE,
+    NEGATIVE_PREDICTIVE_VALUE,
+    PRECISION,
+    RECALL,
+    SELECTION_RATE,
+    SPECIFICITY,
+)
 
 _CURVE_POINTS = 200
 _ENOUGH_SUBJECTS = 100
 
 
+@check(
+    of=Sample,
+    measures=[
+        AUROC,
+        AUROC_HAND_TILL,
+        AVERAGE_PRECISION,
+        ACCURACY,
+        BALANCED_ACCURACY,
+        RECALL,
+        FALSE_POSITIVE_RATE,
+        SPECIFICITY,
+        PRECISION,
+        NEGATIVE_PREDICTIVE_VALUE,
+        F1,
+        SELECTION_RATE,
+        BRIER,
+        LOG_LOSS,
+        CALIBRATION_BIAS,
+    ],
+)
 def every_metric(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Output]:
     predictions = sample.predictions
     for metric in metrics.METRICS.values():
@@ -39,6 +77,7 @@ def every_metric(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Ou
                 yield undefined(metric.name, why, predictions, where=where)
 
 
+@check(of=Sample, measures=[CONFUSION])
 def confusion(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Output]:
     predictions = sample.predictions
     require(predictions, "decisions")
@@ -54,6 +93,7 @@ def confusion(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Outpu
             yield measure(metrics.selection_rate, among, target, where, name="confusion")
 
 
+@check(of=Sample)
 def roc_curves(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Output]:
     predictions = sample.predictions
     for target in predictions.targets:
@@ -74,7 +114,9 @@ def roc_curves(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Outp
         )
 
 
-def sample_size(predictions: Predictions) -> Iterator[Flag]:
+@check(of=ModelsOnCohort, flags=[SMALL_SAMPLE])
+def sample_size(models: ModelsOnCohort, settings: Evaluation, seed: int) -> Iterator[Flag]:
+    predictions = min(models.predictions.values(), key=lambda each: each.sizes())
     fewest, name = min(
         (count(predictions.subjects[predictions.labels == label]), name)
         for label, name in enumerate(predictions.classes)

@@ -7,13 +7,14 @@ import pandas as pd
 
 from xaudit.data.cohort import count, dense
 from xaudit.data.tables.levels import to_levels
-from xaudit.evaluation.check import Output
+from xaudit.evaluation.check import Output, check
 from xaudit.evaluation.estimates import require
 from xaudit.evaluation.intervals import Estimate, Undefined, from_resamples
 from xaudit.evaluation.predictions import Sample
 from xaudit.evaluation.protocols.trial import Trial
 from xaudit.evaluation.settings import Evaluation
 from xaudit.record.finding import Where
+from xaudit.record.measures.robustness import CONFIDENT_ERRORS, ERROR_RATE
 
 CONFIDENT = 0.9
 _CONFIDENCE_EDGES = (0.7, CONFIDENT)
@@ -26,6 +27,7 @@ def _error_rate(sample: Sample) -> Estimate:
     return from_resamples(wrong, "rate", sample.predictions.sizes())
 
 
+@check(of=Sample, measures=[CONFIDENT_ERRORS, ERROR_RATE])
 def confidence(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Output]:
     predictions = sample.predictions
     require(predictions, "probabilities")
@@ -45,6 +47,7 @@ def confidence(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Outp
     yield from_resamples(share, "rate", wrong.predictions.sizes()).finding("confident_errors")
 
 
+@check(of=Trial, measures=[ERROR_RATE])
 def weak_spots(trial: Trial, settings: Evaluation, seed: int) -> Iterator[Output]:
     """The feature bands with the most excess errors. Intervals allow for the search."""
     predictions = trial.predictions

@@ -9,7 +9,7 @@ import pandas as pd
 from xaudit import seeds
 from xaudit.data.cohort import Floats, Ints, count, dense, subject_labels
 from xaudit.evaluation import metrics
-from xaudit.evaluation.check import Output
+from xaudit.evaluation.check import Output, check
 from xaudit.evaluation.estimates import estimate, measure, require, undefined
 from xaudit.evaluation.intervals import Estimate, Undefined, permutation_p, with_holm
 from xaudit.evaluation.metrics import Metric
@@ -18,6 +18,29 @@ from xaudit.evaluation.settings import Evaluation
 from xaudit.evaluation.stats.bootstrap import MAX_WEIGHTS, Weights
 from xaudit.evaluation.stats.recalibration import IDEAL, recalibrate
 from xaudit.record.finding import Finding, Where
+from xaudit.record.measures.calibration import (
+    BRIER,
+    CALIBRATION_BIAS,
+    CALIBRATION_IN_THE_LARGE,
+    CALIBRATION_SLOPE,
+)
+from xaudit.record.measures.discrimination import (
+    ACCURACY,
+    AUROC,
+    F1,
+    FALSE_POSITIVE_RATE,
+    RECALL,
+    SELECTION_RATE,
+)
+from xaudit.record.measures.fairness import (
+    AUROC_GAP,
+    CALIBRATION_GAP,
+    DEMOGRAPHIC_PARITY,
+    EQUALISED_ODDS,
+    F1_GAP,
+    FALSE_POSITIVE_RATE_GAP,
+    RECALL_GAP,
+)
 
 BY_LEVEL = (
     metrics.auroc, metrics.accuracy, metrics.f1, metrics.recall, metrics.false_positive_rate,
@@ -54,6 +77,28 @@ GAPS = {
 }
 
 
+@check(
+    of=Sample,
+    measures=[
+        EQUALISED_ODDS,
+        AUROC_GAP,
+        RECALL_GAP,
+        FALSE_POSITIVE_RATE_GAP,
+        F1_GAP,
+        CALIBRATION_GAP,
+        DEMOGRAPHIC_PARITY,
+        AUROC,
+        ACCURACY,
+        F1,
+        RECALL,
+        FALSE_POSITIVE_RATE,
+        BRIER,
+        SELECTION_RATE,
+        CALIBRATION_BIAS,
+        CALIBRATION_SLOPE,
+        CALIBRATION_IN_THE_LARGE,
+    ],
+)
 def fairness(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Output]:
     predictions = sample.predictions
     if predictions.groups.empty:

@@ -9,12 +9,16 @@ from scipy import stats
 
 from xaudit.data.cohort import Floats, count
 from xaudit.evaluation import metrics
-from xaudit.evaluation.check import Output
+from xaudit.evaluation.check import NotApplicable, Output, check
 from xaudit.evaluation.estimates import measure
 from xaudit.evaluation.intervals import Estimate, Undefined, error_or_floor, with_holm
 from xaudit.evaluation.predictions import Predictions, Sample
 from xaudit.evaluation.settings import Evaluation
+from xaudit.evaluation.targets import ModelsOnCohort, ModelsOnCohorts
 from xaudit.record.finding import Finding
+from xaudit.record.measures.comparisons import FOLD_AUROC_DIFFERENCE, FRIEDMAN, WILCOXON
+from xaudit.record.measures.discrimination import AUROC
+from xaudit.record.measures.robustness import AUROC_SPREAD
 
 
 def _areas(parts: Iterable[Predictions], unit: str) -> Floats:
@@ -29,6 +33,7 @@ def fold_areas(predictions: Predictions) -> Floats:
     return _areas((predictions.take(folds == fold) for fold in np.unique(folds)), "folds")
 
 
+@check(of=Sample, measures=[AUROC], fails_as="fold_auroc")
 def by_fold(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Output]:
     folds = sample.predictions.folds
     if count(folds) > 1:
@@ -36,6 +41,7 @@ def by_fold(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Output]
             yield measure(metrics.auroc, sample.take(folds == fold), None, {"fold": fold + 1})
 
 
+@check(of=Sample, measures=[AUROC_SPREAD])
 def spread(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Output]:
     """The standard deviation of AUROC over folds, beside what their test sets' sizes explain."""
     predictions = sample.predictions
@@ -63,7 +69,12 @@ def corrected_t(differences: Floats, test_to_train: float, sizes: tuple[int, int
     return Estimate(differences.mean(), error, "signed", "corrected t", *sizes, sizes[1], folds - 1)
 
 
-def across_folds(recipes: Mapping[str, Predictions], test_to_train: float) -> Iterator[Output]:
+@check(of=ModelsOnCohort, measures=[FOLD_AUROC_DIFFERENCE, WILCOXON, FRIEDMAN])
+def across_folds(models: ModelsOnCohort, settings: Evaluation, seed: int) -> Iterator[Output]:
+    if len(models.recipes) < 2 or models.design is None or len(models.design.folds) < 2:
+        raise NotApplicable("it needs two recipes and several folds")
+    recipes = {name: models.predictions[name] for name in models.recipes}
+    test_to_train = models.design.test_to_train
     areas = {name: fold_areas(predictions) for name, predictions in recipes.items()}
     lead = next(iter(recipes.values()))
     cases, subjects = lead.sizes()
@@ -82,7 +93,11 @@ def across_folds(recipes: Mapping[str, Predictions], test_to_train: float) -> It
     yield from rank_tests(areas, "folds", inflation, cases=cases, subjects=subjects)
 
 
-def across_cohorts(models: Mapping[str, list[Predictions]]) -> Iterator[Output]:
+@check(of=ModelsOnCohorts, measures=[WILCOXON, FRIEDMAN])
+def across_cohorts(compared: ModelsOnCohorts, settings: Evaluation, seed: int) -> Iterator[Output]:
+    models = compared.predictions
+    if len(models) < 2:
+        raise NotApplicable("it needs two models")
     areas = {name: _areas(cohorts, "cohorts") for name, cohorts in models.items()}
     cases, subjects = np.sum(
         [each.sizes() for each in next(iter(models.values()))], axis=0

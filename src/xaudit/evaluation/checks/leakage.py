@@ -1,6 +1,7 @@
 """Signs that the answer reached the model by some other way than the disease."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,16 +11,34 @@ from xaudit import seeds
 from xaudit.data.cohort import Cohort, Floats, Ints, count, cross_count, dense
 from xaudit.data.splits import Fold, k_fold
 from xaudit.data.tables.levels import is_continuous
-from xaudit.evaluation.protocols.design import Design
+from xaudit.errors import listing
+from xaudit.evaluation.check import check
+from xaudit.evaluation.settings import Evaluation
+from xaudit.evaluation.targets import TestedCohort
 from xaudit.models.encoding import MAX_LEVELS
 from xaudit.record.finding import Flag
+from xaudit.record.flags import (
+    CLASS_MISSING_FROM_FOLD,
+    DUPLICATE_ROWS,
+    IDENTIFIER_FEATURE,
+    LABEL_LEAK,
+    MISSING_IMAGES,
+    MISSING_LABELS,
+    NEAR_DUPLICATES,
+    NO_SUBJECT_IDS,
+    STRAY_REGIONS,
+    SUBJECT_OVERLAP,
+)
 
 LEAK_AUROC = 0.99
 LEAK_BALANCED_ACCURACY = 0.93
 LEAK_CASES = 20
 
 
-def label_leaks(cohort: Cohort, seed: int, in_folders: bool = False) -> Iterator[Flag]:
+@check(of=TestedCohort, flags=[LABEL_LEAK, IDENTIFIER_FEATURE])
+def label_leaks(tested: TestedCohort, settings: Evaluation, seed: int) -> Iterator[Flag]:
+    own, in_folders = tested.own_cases, tested.from_class_folders
+    cohort = replace(own, table=own.table.loc[:, own.table.columns.isin(tested.features)])
     random = seeds.generator(seed, "leaks")
     folds = k_fold(cohort.subjects, cohort.labels, min(5, count(cohort.subjects)), random)
     for name, column in cohort.table.items():
@@ -110,8 +129,10 @@ def _predicts_label(column: pd.Series, cohort: Cohort, folds: list[Fold]) -> str
     return None
 
 
-def split_leaks(cohort: Cohort, design: Design, *, trains: bool) -> Iterator[Flag]:
+@check(of=TestedCohort, flags=[SUBJECT_OVERLAP, NEAR_DUPLICATES, DUPLICATE_ROWS])
+def split_leaks(tested: TestedCohort, settings: Evaluation, seed: int) -> Iterator[Flag]:
     """Subjects, and rows under different subjects, that lie on both sides of a split."""
+    cohort, design, trains = tested.cohort, tested.design, tested.trains
     content = _row_identities(cohort.table)
     shared_subjects, copied_rows, lookalikes = set(), set(), set()
     for fold in design.folds:
@@ -165,7 +186,8 @@ def _row_identities(table: pd.DataFrame) -> Ints | None:
     return dense(rows) if coincidences < 0.01 * copies else None
 
 
-def data_flags(cohort: Cohort) -> Iterator[Flag]:
+@check(of=Cohort, flags=[NO_SUBJECT_IDS, STRAY_REGIONS, MISSING_LABELS, MISSING_IMAGES])
+def data_flags(cohort: Cohort, settings: Evaluation, seed: int) -> Iterator[Flag]:
     for source in sorted(cohort.unidentified):
         subjects = cohort.subjects[cohort.cases_of(source)]
         taken = "each row counts as a different person. If anyone has several rows"
@@ -194,4 +216,26 @@ def data_flags(cohort: Cohort) -> Iterator[Flag]:
                 cohort=source if source in cohort.sources.categories else None,
                 message=f"{rows:,} row{'s have' if rows > 1 else ' has'} no {lacking} and "
                 f"{'were' if rows > 1 else 'was'} left out.",
+            )
+
+
+@check(of=TestedCohort, flags=[CLASS_MISSING_FROM_FOLD])
+def fold_flags(tested: TestedCohort, settings: Evaluation, seed: int) -> Iterator[Flag]:
+    cohort, design = tested.cohort, tested.design
+    for side in ("train", "test"):
+        counts = [
+            np.bincount(cohort.labels[getattr(fold, side)], minlength=len(cohort.classes))
+            for fold in design.folds
+            if len(getattr(fold, side))
+        ]
+        absent = np.array(counts).reshape(-1, len(cohort.classes)) == 0
+        if absent.any():
+            names = listing(np.array(cohort.classes)[absent.any(axis=0)])
+            outcome = "cannot be predicted" if side == "train" else "cannot be judged"
+            yield Flag(
+                kind="class_missing_from_fold",
+                severity="medium" if side == "train" or len(counts) == 1 else "low",
+                about=side,
+                message=f"{absent.any(axis=1).sum()} of {len(counts)} {side} sets have no cases of "
+                f"{names}, which {outcome} there.",
             )

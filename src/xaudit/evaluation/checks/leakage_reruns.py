@@ -8,27 +8,31 @@ import numpy as np
 from xaudit import seeds
 from xaudit.data.cohort import Cohort, Ints, dense, subject_labels
 from xaudit.evaluation import metrics
-from xaudit.evaluation.check import Output
+from xaudit.evaluation.check import Output, check
 from xaudit.evaluation.estimates import measure
 from xaudit.evaluation.intervals import Undefined, from_resamples
 from xaudit.evaluation.predictions import Predictions, Sample
-from xaudit.evaluation.protocols.design import Design, internal_design
-from xaudit.evaluation.protocols.trial import Trial, held_out
-from xaudit.evaluation.settings import Evaluation, Leakage, Protocol
+from xaudit.evaluation.protocols.design import internal_design
+from xaudit.evaluation.protocols.trial import held_out
+from xaudit.evaluation.settings import Evaluation
 from xaudit.evaluation.stats.bootstrap import bootstrap
+from xaudit.evaluation.targets import Rerunnable
 from xaudit.record.finding import Flag, Where
+from xaudit.record.flags import LEARNS_SHUFFLED_LABELS
+from xaudit.record.measures.discrimination import ACCURACY, AUROC
+from xaudit.record.measures.transfer import ACCURACY_INFLATION, AUROC_INFLATION
 
 _CHANCE_MARGIN = 0.55
 
 
-def reruns(
-    trial: Trial,
-    design: Design,
-    protocol: Protocol,
-    asked: Leakage,
-    settings: Evaluation,
-    seed: int,
-) -> Iterator[Output]:
+@check(
+    of=Rerunnable,
+    measures=[AUROC, ACCURACY, AUROC_INFLATION, ACCURACY_INFLATION],
+    flags=[LEARNS_SHUFFLED_LABELS],
+    fails_as="leakage_rerun",
+)
+def reruns(given: Rerunnable, settings: Evaluation, seed: int) -> Iterator[Output]:
+    trial, design, protocol, asked = given.trial, given.design, given.protocol, given.asked
     if not (asked.shuffle_labels or asked.ignore_subjects):
         return
     cohort, trainer = trial.cohort, trial.trainer

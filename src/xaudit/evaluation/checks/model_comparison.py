@@ -1,6 +1,6 @@
 """Whether one model does better than another on the same cases."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
@@ -8,20 +8,42 @@ from scipy.special import bdtr, chdtrc, ndtri
 
 from xaudit.data.cohort import Floats, count, dense
 from xaudit.evaluation import metrics
-from xaudit.evaluation.check import Output
+from xaudit.evaluation.check import NotApplicable, Output, check
 from xaudit.evaluation.estimates import compare, require
 from xaudit.evaluation.intervals import with_holm
 from xaudit.evaluation.predictions import Predictions, Sample
 from xaudit.evaluation.settings import Evaluation
+from xaudit.evaluation.targets import ModelsOnCohort
 from xaudit.record.finding import Finding, Flag
+from xaudit.record.flags import UNDERPOWERED
+from xaudit.record.measures.comparisons import (
+    ACCURACY_DIFFERENCE,
+    AUROC_DIFFERENCE,
+    AVERAGE_PRECISION_DIFFERENCE,
+    BRIER_DIFFERENCE,
+    COCHRAN_Q,
+    F1_DIFFERENCE,
+)
 
 COMPARED = (metrics.auroc, metrics.average_precision, metrics.accuracy, metrics.f1, metrics.brier)
 _POWER = 0.8
 
 
-def between_models(
-    models: Mapping[str, Predictions], settings: Evaluation, seed: int
-) -> Iterator[Output]:
+@check(
+    of=ModelsOnCohort,
+    measures=[
+        AUROC_DIFFERENCE,
+        AVERAGE_PRECISION_DIFFERENCE,
+        ACCURACY_DIFFERENCE,
+        F1_DIFFERENCE,
+        BRIER_DIFFERENCE,
+    ],
+    flags=[UNDERPOWERED],
+)
+def between_models(compared: ModelsOnCohort, settings: Evaluation, seed: int) -> Iterator[Output]:
+    models = compared.predictions
+    if len(models) < 2:
+        raise NotApplicable("it needs two models")
     families: dict[str, list[Finding]] = {}
     for first, second in combinations(models, 2):
         one, other = on_shared_cases([models[first], models[second]])
@@ -77,9 +99,9 @@ def cochran_q(models: list[Predictions]) -> tuple[float, float]:
     return float(q), float(chdtrc(dof, q))
 
 
-def among_models(
-    models: Mapping[str, Predictions], settings: Evaluation, seed: int
-) -> Iterator[Output]:
+@check(of=ModelsOnCohort, measures=[COCHRAN_Q])
+def among_models(compared: ModelsOnCohort, settings: Evaluation, seed: int) -> Iterator[Output]:
+    models = compared.predictions
     if len(models) < 3:
         return
     shared = on_shared_cases(list(models.values()))

@@ -15,13 +15,14 @@ from xaudit.data.images.scan import IMAGE, Scan, column_of
 from xaudit.data.tables.levels import is_continuous
 from xaudit.errors import ModelError
 from xaudit.evaluation import metrics
-from xaudit.evaluation.check import Output
+from xaudit.evaluation.check import Output, check
 from xaudit.evaluation.estimates import compare
 from xaudit.evaluation.intervals import Undefined, from_resamples
 from xaudit.evaluation.predictions import Predictions, Sample
 from xaudit.evaluation.protocols.trial import Fit, Trial
 from xaudit.evaluation.settings import Evaluation
 from xaudit.record.finding import Finding, Where
+from xaudit.record.measures.robustness import ACCURACY_LOSS, AUROC_LOSS, DECISIONS_CHANGED
 
 _SCANS_AT_ONCE = 32
 
@@ -55,6 +56,7 @@ def add_image_noise(
     return table.assign(**{IMAGE: column_of(map(noisy, table[IMAGE]))})
 
 
+@check(of=Trial, measures=[AUROC_LOSS, ACCURACY_LOSS, DECISIONS_CHANGED])
 def image_noise(trial: Trial, settings: Evaluation, seed: int) -> Iterator[Output]:
     """On a sample, since each noisy scan costs a pass through the network."""
     if trial.fits[0].model.view is None:
@@ -79,6 +81,7 @@ def _uses_table(trial: Trial) -> bool:
     return bool(trial.cohort.table.columns.isin(trial.fits[0].model.features).any())
 
 
+@check(of=Trial, measures=[AUROC_LOSS, ACCURACY_LOSS, DECISIONS_CHANGED])
 def noise(trial: Trial, settings: Evaluation, seed: int) -> Iterator[Output]:
     def perturb(table: pd.DataFrame, fit: Fit, fold: int, sigma: float) -> pd.DataFrame:
         return add_noise(table, fit.reference(), sigma, seeds.derive(seed, fold))
@@ -88,6 +91,7 @@ def noise(trial: Trial, settings: Evaluation, seed: int) -> Iterator[Output]:
         yield from _cost(trial.predictions, scores, {"noise": sigma}, settings, seed)
 
 
+@check(of=Trial, measures=[AUROC_LOSS, ACCURACY_LOSS, DECISIONS_CHANGED])
 def missing_inputs(trial: Trial, settings: Evaluation, seed: int) -> Iterator[Output]:
     def blank(table: pd.DataFrame, fit: Fit, fold: int, share: float) -> pd.DataFrame:
         table = table.astype(dict.fromkeys(table.select_dtypes(bool), float))

@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 
 from xaudit import seeds
-from xaudit.data.cohort import Cohort, Ints, count
-from xaudit.data.splits import Fold
+from xaudit.data.cohort import Ints, count
 from xaudit.data.tables.levels import FEW_LEVELS, is_continuous
 from xaudit.errors import listing
 from xaudit.evaluation import metrics
-from xaudit.evaluation.check import Output
+from xaudit.evaluation.check import NotApplicable, Output, check
 from xaudit.evaluation.estimates import estimate
 from xaudit.evaluation.intervals import (
     BOOTSTRAP,
@@ -20,19 +19,27 @@ from xaudit.evaluation.intervals import (
     unpaired_difference,
     with_holm,
 )  # fmt: skip
-from xaudit.evaluation.predictions import Predictions, Sample
+from xaudit.evaluation.predictions import Sample
 from xaudit.evaluation.settings import Evaluation
 from xaudit.evaluation.stats.bootstrap import bootstrap
+from xaudit.evaluation.targets import TestedCohort, Transfer
 from xaudit.models.encoding import MAX_LEVELS
 from xaudit.record.finding import Flag
+from xaudit.record.flags import SHIFTED_COHORT
+from xaudit.record.measures.transfer import (
+    AUROC_DROP,
+    BALANCED_ACCURACY_DROP,
+    COHORT_SHIFT,
+    LABEL_SHIFT,
+)
 
 SHIFTED = 0.2
 DISJOINT = 0.7
 
 
-def drop(
-    internal: Predictions, away: Predictions, settings: Evaluation, seed: int
-) -> Iterator[Output]:
+@check(of=Transfer, measures=[AUROC_DROP, BALANCED_ACCURACY_DROP])
+def drop(transfer: Transfer, settings: Evaluation, seed: int) -> Iterator[Output]:
+    internal, away = transfer.internal, transfer.external
     samples = [Sample.resampled(each, settings.resamples, seed) for each in (internal, away)]
     for metric in (metrics.auroc, metrics.balanced_accuracy):
         name = f"{metric.name}_drop"
@@ -44,8 +51,12 @@ def drop(
             yield found.finding(name, p=found.p(), control=0.0)
 
 
-def shift(cohort: Cohort, fold: Fold, settings: Evaluation, seed: int) -> Iterator[Output]:
+@check(of=TestedCohort, measures=[COHORT_SHIFT, LABEL_SHIFT], flags=[SHIFTED_COHORT])
+def shift(tested: TestedCohort, settings: Evaluation, seed: int) -> Iterator[Output]:
     """Total variation distance: the share of one cohort that would have to move to match."""
+    if tested.design.internal is None:
+        raise NotApplicable("it compares a cohort with those that train for it")
+    cohort, fold = tested.cohort, tested.design.folds[0]
     sides = (fold.train, fold.test)
     weights = [
         bootstrap(cohort.subjects[side], settings.resamples, seeds.derive(seed, "shift", at))

@@ -1,6 +1,7 @@
 """The `[gate]` table of a spec."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, FiniteFloat, model_validator
@@ -9,6 +10,7 @@ from xaudit.data.spec import Section
 from xaudit.errors import InputError, suggest
 from xaudit.record.finding import Finding, Where
 from xaudit.record.measures.catalogue import usual_name
+from xaudit.record.measures.measure import Measure
 
 _HIGHER = (
     "auroc auroc_hand_till average_precision accuracy balanced_accuracy recall specificity precision "
@@ -42,10 +44,6 @@ class Rule(Section):
     def _says_enough(self) -> "Rule":
         if (self.margin, self.floor, self.ceiling) == (None, None, None):
             raise ValueError("a rule needs a `margin`, a `floor` or a `ceiling`")
-        if self.margin is not None and not (
-            self.better or _among(self.metric, f"{_HIGHER} {_LOWER}")
-        ):
-            raise ValueError(f'a margin on {self.metric} needs `better`, "higher" or "lower"')
         return self
 
     @property
@@ -60,7 +58,7 @@ class Rule(Section):
             finding.metric == self.metric
             and self.model in (None, finding.model)
             and self.cohort in (None, finding.cohort)
-            and self.where.items() <= finding.where.items()
+            and finding.is_narrowed_to(self.where)
         )
 
 
@@ -68,6 +66,34 @@ class GateSettings(Section):
     models: list[str] | None = Field(None, min_length=1)
     block: list[str] = []
     rule: list[Rule] = []
+
+    def require_emitted(
+        self, measures: Mapping[str, Measure], flags: Collection[str], *, all_declared: bool
+    ) -> None:
+        """Refuse a rule about what no check emits, since a mistyped name would guard nothing.
+
+        Args:
+            measures: Those that the audit's checks declare, by name and alias.
+            flags: The kinds that they declare.
+            all_declared: False if one of the user's checks may emit any name.
+        """
+        for kind in self.block:
+            # An undeclared flag that is never raised passes, so a likely typo is refused.
+            likely_typo = bool(get_close_matches(kind, flags, cutoff=0.9))
+            if kind not in flags and (all_declared or likely_typo):
+                raise InputError(f"`gate.block`: there is no flag '{kind}'. {suggest(kind, flags)}")
+        for rule in self.rule:
+            measure = measures.get(rule.metric)
+            if measure is None and all_declared:
+                raise InputError(
+                    f"`gate.rule`: there is no metric '{rule.metric}'. "
+                    + suggest(rule.metric, measures)
+                )
+            has_direction = rule.better or (measure and measure.better)
+            if rule.margin is not None and not has_direction:
+                raise InputError(
+                    f'`gate.rule`: a margin on {rule.metric} needs `better`, "higher" or "lower".'
+                )
 
     def check_names(
         self, models: Collection[str], cohorts: Collection[str], groups: Collection[str]

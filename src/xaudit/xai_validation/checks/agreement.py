@@ -11,11 +11,24 @@ from scipy.stats import kendalltau, rankdata
 
 from xaudit import seeds
 from xaudit.data.cohort import Floats
+from xaudit.evaluation.check import check
 from xaudit.evaluation.intervals import from_resamples, permutation_p
+from xaudit.evaluation.settings import Evaluation
+from xaudit.evaluation.targets import ModelsOnCohort
 from xaudit.record.finding import Finding, Where
+from xaudit.record.measures.agreement import (
+    CONSENSUS_RANK,
+    KENDALL,
+    RANK_AGREEMENT,
+    SIGN_AGREEMENT,
+    SIGNED_RANK_AGREEMENT,
+    SPEARMAN,
+    TOP_K_OVERLAP,
+)
 from xaudit.xai_validation.checks.faithfulness import ranks
 from xaudit.xai_validation.checks.stability import rank_correlations
-from xaudit.xai_validation.explained import Explained
+from xaudit.xai_validation.settings import Explanations
+from xaudit.xai_validation.targets import ExplainerPair
 
 TOPS = (5, 10)
 _RESAMPLES, _PERMUTATIONS = 200, 999
@@ -79,7 +92,20 @@ def _bounded(found: Finding) -> Finding:
     )
 
 
-def agreement(first: Explained, second: Explained, seed: int) -> Iterator[Finding]:
+@check(
+    of=ExplainerPair,
+    measures=[
+        SPEARMAN,
+        KENDALL,
+        TOP_K_OVERLAP,
+        RANK_AGREEMENT,
+        SIGN_AGREEMENT,
+        SIGNED_RANK_AGREEMENT,
+    ],
+)
+def agreement(pair: ExplainerPair, settings: Explanations, seed: int) -> Iterator[Finding]:
+    first, second = pair.first, pair.second
+
     def where(k: int | None, **scope: str) -> Where:
         return first.where(versus=second.explainer.name, **scope) | ({"k": k} if k else {})
 
@@ -108,8 +134,16 @@ def agreement(first: Explained, second: Explained, seed: int) -> Iterator[Findin
             yield _bounded(first.scores(name, values).finding(where(k, scope="case"), **test))
 
 
-def consensus(findings: list[Finding]) -> Iterator[Finding]:
+@check(of=ModelsOnCohort, measures=[CONSENSUS_RANK])
+def consensus(models: ModelsOnCohort, settings: Evaluation, seed: int) -> Iterator[Finding]:
     """Each feature's mean rank over the tree importances of several models, with their range."""
+    findings = [
+        f
+        for f in models.findings
+        if f.where.get("explainer") == "tree-importance"
+        and f.metric == "importance"
+        and f.status == "ok"
+    ]
     by_model: dict[str | None, list[str]] = {}
     for each in findings:  # which come from the most important down
         by_model.setdefault(each.model, []).append(str(each.where["feature"]))

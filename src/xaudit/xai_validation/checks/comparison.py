@@ -1,21 +1,24 @@
 """Per-case scores compared: between groups, between explainers and between cohorts."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from xaudit import seeds
-from xaudit.data.cohort import Floats, Ints, count
-from xaudit.data.images.pictures import resize
+from xaudit.data.cohort import count
+from xaudit.evaluation.check import Check, check
 from xaudit.evaluation.intervals import Undefined, from_resamples, scale_of_difference, with_holm
 from xaudit.evaluation.stats.bootstrap import bootstrap
 from xaudit.record.finding import Finding
+from xaudit.record.measures.explanations import COHORT_CONSISTENCY
+from xaudit.record.measures.measure import Measure
+from xaudit.record.measures.variants import EXPLAINER_DIFFERENCE
 from xaudit.xai_validation.checks.stability import correlations
-from xaudit.xai_validation.explained import CaseScores, Explained
-
-_COARSE = 12
+from xaudit.xai_validation.explained import CaseScores
+from xaudit.xai_validation.settings import Explanations
+from xaudit.xai_validation.targets import AllExplainers, ExplainerOnCohorts
 
 
 def by_group(scores: CaseScores, least: int) -> Iterator[Finding]:
@@ -44,25 +47,12 @@ def between_explainers(scores: Sequence[CaseScores]) -> Iterator[Finding]:
     yield from with_holm(family)
 
 
-@dataclass(frozen=True, eq=False)
-class Profile:
-    """The size of each case's attributions; a heatmap's on a coarse grid."""
-
-    sizes: Floats
-    subjects: Ints
-
-    @staticmethod
-    def of(explained: Explained) -> "Profile":
-        sizes = np.abs(explained.values)
-        if explained.spatial:
-            sizes = np.array([resize(each, (_COARSE,) * each.ndim).ravel() for each in sizes])
-        return Profile(sizes, explained.sample.predictions.subjects)
-
-
+@check(of=ExplainerOnCohorts, measures=[COHORT_CONSISTENCY])
 def between_cohorts(
-    explainer: str, profiles: Mapping[str, Profile], resamples: int, seed: int
+    given: ExplainerOnCohorts, settings: Explanations, seed: int
 ) -> Iterator[Finding]:
     """The correlation between two cohorts' mean profiles."""
+    explainer, profiles, resamples = given.explainer, given.profiles, given.resamples
     means = {}
     for name, profile in profiles.items():
         weights = bootstrap(profile.subjects, resamples, seeds.derive(seed, name))
@@ -74,3 +64,31 @@ def between_cohorts(
         yield found.finding(
             "cohort_consistency", cohort=second, where={"explainer": explainer, "versus": first}
         )
+
+
+def breakdown_checks(measures: Sequence[Measure]) -> list[Check]:
+    """The checks that break down these measures' scores, which other checks give for each case."""
+    names = {measure.name for measure in measures}
+
+    @check(of=AllExplainers, measures=measures, fails_as="explanations_by_group")
+    def explanations_by_group(
+        everyone: AllExplainers, settings: Explanations, seed: int
+    ) -> Iterator[Finding]:
+        for own in everyone.scores.values():
+            for scores in own:
+                if scores.metric in names:
+                    yield from by_group(scores, everyone.smallest_group)
+
+    @check(of=AllExplainers, measures=[EXPLAINER_DIFFERENCE.of(measure) for measure in measures])
+    def explainer_differences(
+        everyone: AllExplainers, settings: Explanations, seed: int
+    ) -> Iterator[Finding]:
+        alike: dict[tuple[str, bool], list[CaseScores]] = {}
+        for explained, own in everyone.scores.items():
+            for scores in own:
+                if scores.metric in names:
+                    alike.setdefault((scores.metric, explained.spatial), []).append(scores)
+        for family in alike.values():
+            yield from between_explainers(family)
+
+    return [explanations_by_group, explainer_differences]

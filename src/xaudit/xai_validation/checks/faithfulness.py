@@ -9,9 +9,14 @@ import numpy as np
 
 from xaudit import seeds
 from xaudit.data.cohort import Floats, Ints, Mask
-from xaudit.evaluation.check import Output
+from xaudit.evaluation.check import NotApplicable, Output, check
 from xaudit.evaluation.intervals import Undefined
 from xaudit.record.finding import Curve
+from xaudit.record.measures.explanations import (
+    FAITHFULNESS,
+    FAITHFULNESS_GAIN,
+    FAITHFULNESS_OF_ONE_RANKING,
+)
 from xaudit.xai_validation.attribution import Attribution, Batch
 from xaudit.xai_validation.explained import CaseScores, Explained
 from xaudit.xai_validation.settings import Explanations
@@ -62,9 +67,14 @@ def _curves(batch: Batch, attribution: Attribution, steps: Ints) -> Floats:
     return np.array([np.column_stack([whole, each, empty]) for each in inner])
 
 
+@check(of=Explained, measures=[FAITHFULNESS, FAITHFULNESS_OF_ONE_RANKING, FAITHFULNESS_GAIN])
 def faithfulness(
     explained: Explained, settings: Explanations, seed: int
 ) -> Iterator[Output | CaseScores]:
+    if explained.spatial:
+        raise NotApplicable("it is a check of tables")
+    if not explained.explainer.per_case:
+        raise NotApplicable("the explainer gives one ranking for all cases")
     features = explained.inputs.shape[1]
     if features < 2:
         raise Undefined("a single feature cannot be ranked")

@@ -7,7 +7,12 @@ import numpy as np
 from xaudit import seeds
 from xaudit.data.cohort import Floats
 from xaudit.data.images.pictures import resize
-from xaudit.evaluation.check import Output
+from xaudit.evaluation.check import NotApplicable, Output, check
+from xaudit.record.measures.explanations import (
+    FAITHFULNESS,
+    FAITHFULNESS_GAIN,
+    FAITHFULNESS_OF_DISPLACED_MAP,
+)
 from xaudit.xai_validation.attribution import Batch
 from xaudit.xai_validation.checks.faithfulness import log_odds, report
 from xaudit.xai_validation.explained import CaseScores, Explained
@@ -40,9 +45,16 @@ def removal_curves(
     return np.array([[whole, *curve, empty] for curve in np.reshape(rest, (len(masks), -1))])
 
 
+@check(
+    of=Explained,
+    name="heatmap_faithfulness",
+    measures=[FAITHFULNESS, FAITHFULNESS_OF_DISPLACED_MAP, FAITHFULNESS_GAIN],
+)
 def faithfulness(
     explained: Explained, settings: Explanations, seed: int
 ) -> Iterator[Output | CaseScores]:
+    if not explained.spatial:
+        raise NotApplicable("it is a check of heatmaps")
     removed, curves = np.linspace(0, 1, settings.steps + 1), []
     known, floor = explained.sample.predictions, explained.batches[0].model.floor
     wholes = log_odds(known.scores[:, None], known.predicted, floor)[:, 0]

@@ -9,9 +9,11 @@ from pandas.api.types import is_numeric_dtype
 from xaudit.data.cohort import Floats, count
 from xaudit.data.images.scan import IMAGE
 from xaudit.data.tables.visits import HISTORY
-from xaudit.evaluation.check import Output
+from xaudit.evaluation.check import NotApplicable, Output, check
 from xaudit.evaluation.checks.cohort_table import MOST_FEATURES
 from xaudit.record.finding import Curve
+from xaudit.record.measures.agreement import ERROR_ATTRIBUTION
+from xaudit.record.measures.explanations import ATTRIBUTION_ERROR, COMPLETENESS_ERROR, IMPORTANCE
 from xaudit.xai_validation.explained import Explained
 from xaudit.xai_validation.settings import Explanations
 
@@ -21,8 +23,11 @@ _SUBJECTS_PER_BIN = 5
 _QUANTILES = {"low": 0.1, "median": 0.5, "high": 0.9}
 
 
+@check(of=Explained, measures=[IMPORTANCE])
 def importance(explained: Explained, settings: Explanations, seed: int) -> Iterator[Output]:
     """Mean absolute attribution toward the predicted class."""
+    if explained.spatial:
+        raise NotApplicable("it is a check of tables")
     sizes = np.abs(explained.values)
     ranked = np.argsort(-sizes.mean(axis=0), kind="stable")
     for at in ranked:
@@ -35,8 +40,13 @@ def importance(explained: Explained, settings: Explanations, seed: int) -> Itera
         yield from _summaries(explained, np.concatenate(by_class), ranked[:_FEATURES_SUMMARISED])
 
 
+@check(of=Explained, measures=[ERROR_ATTRIBUTION])
 def mistakes(explained: Explained, settings: Explanations, seed: int) -> Iterator[Output]:
     """The features that pushed misclassified cases hardest toward the wrong class."""
+    if explained.spatial:
+        raise NotApplicable("it is a check of tables")
+    if not explained.explainer.per_case:
+        raise NotApplicable("the explainer gives one ranking for all cases")
     right, values = explained.sample.predictions.correct, explained.values
     if (
         explained.explainer.signed
@@ -50,7 +60,12 @@ def mistakes(explained: Explained, settings: Explanations, seed: int) -> Iterato
             )
 
 
+@check(of=Explained)
 def attention_pairs(explained: Explained, settings: Explanations, seed: int) -> Iterator[Output]:
+    if explained.spatial:
+        raise NotApplicable("it is a check of tables")
+    if not explained.explainer.per_case:
+        raise NotApplicable("the explainer gives one ranking for all cases")
     if pairs := [each.pairs for each in explained.attributions if each.pairs is not None]:
         shown = np.sort(np.argsort(-explained.values.mean(axis=0))[:MOST_FEATURES])
         rows = np.mean(pairs, axis=0)[np.ix_(shown, shown)].round(4).tolist()
@@ -59,8 +74,11 @@ def attention_pairs(explained: Explained, settings: Explanations, seed: int) -> 
         )
 
 
+@check(of=Explained, measures=[ATTRIBUTION_ERROR, COMPLETENESS_ERROR])
 def own_errors(explained: Explained, settings: Explanations, seed: int) -> Iterator[Output]:
     """What the explainer says of its own accuracy."""
+    if not explained.explainer.per_case:
+        raise NotApplicable("the explainer gives one ranking for all cases")
     if errors := [each.errors for each in explained.attributions if each.errors is not None]:
         yield explained.scores(
             "attribution_error", np.sqrt((np.vstack(errors) ** 2).mean(axis=1))

@@ -13,8 +13,10 @@ from xaudit import seeds
 from xaudit.data.cohort import Floats, Mask, count
 from xaudit.data.images.scan import fitted
 from xaudit.data.regions.region import mask_of
-from xaudit.evaluation.check import Output
+from xaudit.evaluation.check import NotApplicable, Output, check
 from xaudit.record.finding import Curve, Finding, Where
+from xaudit.record.measures.explanations import LOCALISATION, RELEVANCE_MASS
+from xaudit.record.measures.variants import GAIN, OF_CONTROL
 from xaudit.xai_validation.attribution import Batch
 from xaudit.xai_validation.explained import CaseScores, Explained
 from xaudit.xai_validation.settings import Explanations
@@ -75,9 +77,15 @@ def _mean_region(explained: Explained, batch: Batch) -> Floats:
     return sum((mask_of(regions[at], cohort.scans[at], size) for at in drawn), np.zeros(size))
 
 
+@check(
+    of=Explained,
+    measures=[*LOCALISATION, *map(OF_CONTROL.of, LOCALISATION), *map(GAIN.of, LOCALISATION)],
+)
 def localisation(
     explained: Explained, settings: Explanations, seed: int
 ) -> Iterator[Output | CaseScores]:
+    if not explained.spatial:
+        raise NotApplicable("it is a check of heatmaps")
     cohort, size = explained.trial.cohort, explained.batches[0].model.size
     if cohort.regions is None:
         yield Finding(
@@ -140,8 +148,11 @@ def _pictures(explained: Explained, controls: dict[str, Floats]) -> Iterator[Cur
         yield Curve(kind="mean_map", where=explained.where(picture=name), series={"shade": shades})
 
 
+@check(of=Explained, measures=[RELEVANCE_MASS])
 def structures(explained: Explained, settings: Explanations, seed: int) -> Iterator[Output]:
     """The share of relevance in each structure of the atlas, against its share of the brain."""
+    if not explained.spatial:
+        raise NotApplicable("it is a check of heatmaps")
     cohort, size = explained.trial.cohort, explained.batches[0].model.size
     for name, region in cohort.structures.items():
         shares = []

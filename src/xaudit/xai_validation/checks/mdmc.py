@@ -17,10 +17,13 @@ from xaudit.data.cohort import Floats, Mask
 from xaudit.data.images.scan import IMAGE
 from xaudit.data.tables.visits import HISTORY
 from xaudit.evaluation import metrics
-from xaudit.evaluation.check import Output
+from xaudit.evaluation.check import NotApplicable, Output, check
 from xaudit.evaluation.estimates import support
 from xaudit.evaluation.intervals import Undefined, from_resamples
 from xaudit.record.finding import Curve
+from xaudit.record.measures.explanations import MDMC, MDMC_REFIT
+from xaudit.record.measures.measure import Measure
+from xaudit.record.measures.variants import GAIN, IN_ACCURACY, IN_F1, REVERSED
 from xaudit.xai_validation.attribution import Batch
 from xaudit.xai_validation.checks.faithfulness import ranks
 from xaudit.xai_validation.explained import Explained
@@ -31,8 +34,16 @@ _RANDOM_ORDERS = 20
 _RANDOM_REFITS = 3
 
 
+def _family(measure: Measure) -> list[Measure]:
+    losses = [measure, IN_ACCURACY.of(measure), IN_F1.of(measure)]
+    return [*losses, *map(GAIN.of, losses), *map(REVERSED.of, losses)]
+
+
+@check(of=Explained, measures=_family(MDMC))
 def masked(explained: Explained, settings: Explanations, seed: int) -> Iterator[Output]:
     """What this fitted model leans on."""
+    if explained.spatial:
+        raise NotApplicable("it is a check of tables")
 
     def predict(batch: Batch, keep: Mask) -> Floats:
         return batch.masker.average(keep)
@@ -40,8 +51,11 @@ def masked(explained: Explained, settings: Explanations, seed: int) -> Iterator[
     yield from _mdmc("mdmc", explained, settings.top, _RANDOM_ORDERS, predict)
 
 
+@check(of=Explained, measures=_family(MDMC_REFIT))
 def refitted(explained: Explained, settings: Explanations, seed: int) -> Iterator[Output]:
     """What the recipe cannot learn from the other features."""
+    if explained.spatial:
+        raise NotApplicable("it is a check of tables")
     if not settings.refit:
         return
     trial, folds = explained.trial, explained.sample.predictions.folds

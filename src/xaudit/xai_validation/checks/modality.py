@@ -7,11 +7,13 @@ import numpy as np
 
 from xaudit.data.images.scan import IMAGE
 from xaudit.data.tables.visits import HISTORY
-from xaudit.evaluation.check import Output
+from xaudit.evaluation.check import Output, check
+from xaudit.record.measures.explanations import MODALITY_SHARE, STAND_IN_AGREEMENT
 from xaudit.xai_validation.explained import Chosen
 from xaudit.xai_validation.settings import Explanations
 
 
+@check(of=Chosen, measures=[MODALITY_SHARE])
 def modality_share(chosen: Chosen, settings: Explanations, seed: int) -> Iterator[Output]:
     """Exact Shapley values with each kind of input as one player, as shares of their sizes."""
     kinds = [name if name in (IMAGE, HISTORY) else "table" for name in chosen.inputs]
@@ -34,6 +36,7 @@ def modality_share(chosen: Chosen, settings: Explanations, seed: int) -> Iterato
         yield few.scores("modality_share", shares, "share").finding({"input": str(name)})
 
 
+@check(of=Chosen, measures=[STAND_IN_AGREEMENT])
 def stand_in_agreement(chosen: Chosen, settings: Explanations, seed: int) -> Iterator[Output]:
     """The share of held-out cases that the stand-in calls as the real model does."""
     imitated = []

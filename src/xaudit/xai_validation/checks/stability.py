@@ -8,9 +8,10 @@ from scipy.stats import rankdata
 
 from xaudit import seeds
 from xaudit.data.cohort import Floats
-from xaudit.evaluation.check import Output
+from xaudit.evaluation.check import NotApplicable, Output, check
 from xaudit.evaluation.checks.robustness import add_image_noise, add_noise
 from xaudit.record.finding import Finding
+from xaudit.record.measures.explanations import FOLD_CONSISTENCY, RANDOMISATION, STABILITY
 from xaudit.xai_validation.attribution import Batch
 from xaudit.xai_validation.explained import CaseScores, Explained
 from xaudit.xai_validation.settings import Explanations
@@ -52,7 +53,10 @@ def _similarity(metric: str, few: Explained, batches: list[Batch]) -> Outputs:
     yield scores
 
 
+@check(of=Explained, measures=[STABILITY])
 def stability(explained: Explained, settings: Explanations, seed: int) -> Outputs:
+    if not explained.explainer.per_case:
+        raise NotApplicable("the explainer gives one ranking for all cases")
     if explained.explainer.reads == "nothing":
         yield _not_run("stability", explained, "attributions in a file cannot be recomputed")
         return
@@ -68,8 +72,11 @@ def stability(explained: Explained, settings: Explanations, seed: int) -> Output
     yield from _similarity("stability", few, batches)
 
 
+@check(of=Explained, measures=[FOLD_CONSISTENCY])
 def consistency(explained: Explained, settings: Explanations, seed: int) -> Outputs:
     """The same cases, explained by the model of the next fold."""
+    if not explained.explainer.per_case:
+        raise NotApplicable("the explainer gives one ranking for all cases")
     fits = list(explained.trial.fits)
     if len(fits) > 1 and explained.explainer.reads != "nothing":
         few, batches = explained.few(settings.costly, seed), []
@@ -79,8 +86,11 @@ def consistency(explained: Explained, settings: Explanations, seed: int) -> Outp
         yield from _similarity("fold_consistency", few, batches)
 
 
+@check(of=Explained, measures=[RANDOMISATION])
 def randomisation(explained: Explained, settings: Explanations, seed: int) -> Outputs:
     """Rank correlation of the attributions' sizes, before and after the weights are scrambled."""
+    if not explained.explainer.per_case:
+        raise NotApplicable("the explainer gives one ranking for all cases")
     network, reads = explained.batches[0].model.network, explained.explainer.reads
     if not explained.spatial and (network is None or network.stand_in):
         return

@@ -1,6 +1,6 @@
 """Kinds of patient that the model explains in different ways."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,22 +8,50 @@ import pandas as pd
 
 from xaudit import seeds
 from xaudit.data.cohort import Floats, Ints, count, cross_count
-from xaudit.evaluation.check import Output
+from xaudit.evaluation.check import NotApplicable, Output, check
 from xaudit.evaluation.intervals import Undefined, permutation_p
 from xaudit.record.finding import Curve, Finding, Where
+from xaudit.record.measures.subgroups import (
+    CLUSTER_STABILITY,
+    PURITY,
+    SILHOUETTE,
+    SUBGROUP_PREVALENCE,
+    SUBGROUP_PROFILE,
+    SUBGROUP_SHARE,
+    SUBGROUPS,
+)
 from xaudit.xai_validation import clustering
-from xaudit.xai_validation.attribution import Explainer
 from xaudit.xai_validation.explained import Chosen
+from xaudit.xai_validation.settings import Explanations
+from xaudit.xai_validation.targets import AllExplainers
 
 _LEAST_CASES, _MOST_CASES, _LEAST_SUBJECTS = 50, 5000, 10
 _FEATURES_PROFILED, _MAP_CELLS = 8, 24
 
 
-def subgroups(chosen: Chosen, explainers: Sequence[Explainer], seed: int) -> Iterator[Output]:
+@check(
+    of=AllExplainers,
+    measures=[
+        SUBGROUPS,
+        SILHOUETTE,
+        PURITY,
+        CLUSTER_STABILITY,
+        SUBGROUP_SHARE,
+        SUBGROUP_PREVALENCE,
+        SUBGROUP_PROFILE,
+    ],
+)
+def subgroups(everyone: AllExplainers, settings: Explanations, seed: int) -> Iterator[Output]:
     """One fold's model explains every case, or the clusters would be the folds.
 
     A subject counts once, or the clusters would be people.
     """
+    if not (settings.subgroups and any(each.per_case for each in everyone.named)):
+        raise NotApplicable("it was not asked for")
+    chosen = everyone.chosen
+    explainers = [
+        each.explainer for each in everyone.scores if each.explainer.per_case and not each.spatial
+    ]
     chosen = chosen.few(min(count(chosen.sample.predictions.subjects), _MOST_CASES), seed)
     if len(chosen) < _LEAST_CASES or not explainers:
         raise Undefined(f"it needs an explainer of tables and {_LEAST_CASES} explained subjects")

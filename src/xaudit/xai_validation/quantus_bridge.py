@@ -16,9 +16,10 @@ from xaudit.errors import InputError, suggest
 from xaudit.evaluation.check import Output
 from xaudit.evaluation.intervals import Undefined
 from xaudit.models.nn.training import seeded
+from xaudit.record.measures.explanations import from_quantus
 from xaudit.xai_validation.attribution import Batch
 from xaudit.xai_validation.explained import CaseScores, Explained
-from xaudit.xai_validation.settings import Explanations, quantus_name
+from xaudit.xai_validation.settings import Explanations
 
 
 def make_metric(name: str, options: Mapping[str, Any]) -> Any:
@@ -131,7 +132,7 @@ def check(
                 metric, few, batch.take(usable), maps[usable], masks
             )
         start += len(maps)
-    scores = few.scores(quantus_name(name), np.where(np.isfinite(values), values, np.nan))
+    scores = few.scores(from_quantus(name), np.where(np.isfinite(values), values, np.nan))
     lacking = int(np.isnan(scores.values).sum())
     note = f"{metric.score_direction.name.lower()} is better"
     note += f"; {lacking} of {len(few)} cases have no score" if lacking else ""

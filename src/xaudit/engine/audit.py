@@ -1,0 +1,73 @@
+"""The audit itself: every model through every design, and every check that applies."""
+
+from collections.abc import Mapping
+
+from xaudit.engine.assemble import assemble
+from xaudit.engine.cache_keys import CacheKeys
+from xaudit.engine.check_across import check_across
+from xaudit.engine.executors import dask
+from xaudit.engine.executors.local import Executor, pickled_by_value
+from xaudit.engine.inputs import Inputs, Places, list_inputs, module_files
+from xaudit.engine.job import Job
+from xaudit.engine.manifest import make_manifest
+from xaudit.engine.prepare import prepare
+from xaudit.engine.progress import Progress
+from xaudit.engine.run_checks import Runner
+from xaudit.engine.spec import Spec
+from xaudit.engine.task_graph import run_tasks
+from xaudit.engine.tasks import Examined, Pair
+from xaudit.models import runtime
+from xaudit.record.record import ModelInfo, Record
+
+
+def run_audit(
+    spec: Spec,
+    places: Places,
+    *,
+    progress: Progress | None,
+    use_cache: bool,
+    resume: bool,
+    scheduler: str | None,
+) -> Record:
+    """The arguments are those of `xaudit.run`."""
+    if scheduler:
+        dask.require_usable(scheduler)
+    settings = runtime.Runtime(spec.device, spec.precision, use_cache)
+    with runtime.using(settings):
+        job = prepare(spec, places)
+        inputs = list_inputs(spec, places, job.cohort)
+        manifest = make_manifest(job.spec, spec.seed, inputs.digests())
+        if any(candidate.on_torch for candidate in job.candidates.values()):
+            manifest.hardware["device"] = str(runtime.device())
+
+    if scheduler:
+        executor: Executor = dask.DaskExecutor(
+            job, settings, progress, resume, address=scheduler, files=inputs.read_by_workers()
+        )
+    else:
+        executor = Executor(job, settings, progress, resume)
+    with pickled_by_value(places.own_modules().values()), executor:
+        examined = run_tasks(job, CacheKeys(job, inputs, manifest), executor)
+
+    runner = Runner(job.registry(), spec.seed, progress)
+    check_across(runner, job, examined)
+    # A model may import more of the user's modules only once it is called.
+    manifest.inputs = Inputs(module_files(spec, places)).digests() | manifest.inputs
+    return assemble(
+        cohort=job.cohort,
+        models={name: _model_info(job, name, examined) for name in job.candidates},
+        registry=runner.registry,
+        gathered=runner.gathered,
+        manifest=manifest,
+        acknowledged=spec.leakage.acknowledge,
+    )
+
+
+def _model_info(job: Job, name: str, examined: Mapping[Pair, Examined]) -> ModelInfo:
+    info = job.candidates[name].info(job.reported[0])
+    for design in job.reported:
+        result = examined[name, design]
+        info.layers |= result.layers
+        if result.tuned:
+            info.tuned[design.cohort] = result.tuned
+    return info

@@ -1,0 +1,81 @@
+"""The arguments of `xaudit.audit` become a spec."""
+
+from collections.abc import Mapping
+from pathlib import PurePath
+from typing import Any
+
+from pandas.api.types import is_list_like
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
+
+from xaudit.engine.arrays import Columns, split_inputs
+from xaudit.engine.options import as_tables
+from xaudit.models.importing import import_object
+from xaudit.models.spec import ONLY_WITH
+
+
+def spec_from_arguments(
+    model: Any,
+    X: Any,
+    y: Any,
+    *,
+    subject: Any,
+    groups: Any,
+    positive: Any,
+    images: Any,
+    regions: Any,
+    options: Mapping[str, Any],
+) -> dict[str, Any]:
+    spec, model_keys = as_tables(options)
+    frame, y, images = split_inputs(X, y, images)
+    columns = Columns(frame)
+    data = {
+        "label": columns.add("label", y),
+        "positive": positive,
+        "subject": columns.add("subject", subject),
+        "image": columns.add_images("image", images),
+        "regions": columns.add_images("region", regions) or [],
+        "groups": columns.add_groups(groups),
+        "table": columns.frame,
+        **spec["data"],
+    }
+    drop = data.get("drop", [])
+    if data.get("features") is None and is_list_like(drop):
+        # What came as an array beside X is no input.
+        data["drop"] = [*drop, *(name for name in columns.frame if name not in frame)]
+
+    models = model if isinstance(model, Mapping) else {"model": model}
+    return spec | {"data": data, "models": _model_tables(models, model_keys)}
+
+
+def _model_tables(models: Mapping[str, Any], keys: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    explainers = keys.get("explainers")
+    if isinstance(explainers, str) or callable(explainers):
+        keys["explainers"] = [explainers]
+    kinds = {name: "recipe" if _is_recipe(model) else "load" for name, model in models.items()}
+    tables = {}
+    for name, kind in kinds.items():
+        # Among models of both kinds, each takes the keys that apply to it.
+        other_kinds = set(kinds.values()) - {kind}
+        foreign = {key for other in other_kinds for key in ONLY_WITH[other]}
+        tables[name] = {kind: models[name]} | {key: keys[key] for key in keys.keys() - foreign}
+    return tables
+
+
+def _is_recipe(model: Any) -> bool:
+    """Whether it has yet to be fitted."""
+    if isinstance(model, str):
+        if model.startswith("timm:") or PurePath(model).drive:
+            return False
+        if ":" not in model:
+            return "." not in model  # otherwise it names a file
+        model = import_object(model)
+    if isinstance(model, type):
+        return hasattr(model, "fit")
+    if not hasattr(model, "get_params"):
+        return False
+    try:
+        check_is_fitted(model)
+    except NotFittedError:
+        return True
+    return False
