@@ -105,6 +105,7 @@ def run(
     debug: Debug = False,
 ) -> None:
     """Audit the models that a spec names, and their explanations."""
+    from xaudit.cli.terminal import auditing
 
     auditing(
         lambda progress: xaudit.run(
