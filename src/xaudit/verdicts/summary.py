@@ -7,7 +7,7 @@ from functools import partial
 from itertools import product
 
 from xaudit.record.record import Record, Verdict
-from xaudit.verdicts.criteria.explanations import CRITERIA
+from xaudit.verdicts.criteria.registry import CRITERIA
 from xaudit.verdicts.wording import counted, figure
 
 HEADINGS = {
@@ -76,10 +76,10 @@ def _acceptance(record: Record) -> Iterator[Statement]:
     """The limits that the spec itself sets."""
     if not any(record.manifest.spec.get("gate", {}).get(key) for key in ("rule", "block")):
         return
-    from xaudit.verdicts.gate.gate import NO_LIMIT, gate
+    from xaudit.verdicts.gate.gate import gate
 
     for each in gate(record).checks:
-        if each.asked and NO_LIMIT not in each.detail:
+        if each.asked and each.has_limit:
             outcome = {"pass": "holds", "fail": "fails"}.get(each.outcome, "unknown")
             yield Statement(
                 outcome,

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from xaudit.record.finding import Finding
 from xaudit.verdicts.criteria.predictions import (
-    CRITERIA,
     Judgement,
     Select,
     above,
@@ -14,8 +13,6 @@ from xaudit.verdicts.criteria.predictions import (
     worst,
 )
 from xaudit.verdicts.wording import figure, number
-
-__all__ = ["CRITERIA"]
 
 FAITHFULNESS = 0.25
 SURVIVES = 0.8
@@ -39,7 +36,7 @@ def _known(
     f"Faithfulness lies above {FAITHFULNESS} and above one ranking for every case; a heatmap's, above "
     "0 and above the same map displaced. It fails if it lies below either.",
 )
-def _faithful(select: Select) -> Iterator[Judgement]:
+def faithfulness(select: Select) -> Iterator[Judgement]:
     said = list(map(unchecked, select("faithfulness")))
     verbs = {"holds": "reflects", "fails": "does not reflect", "unknown": "is not shown to reflect"}
     for name, found in _known(select, "faithfulness", said):
@@ -60,7 +57,7 @@ def _faithful(select: Select) -> Iterator[Judgement]:
     "Localisation",
     "The heatmap's IoU with the region lies above a fixed central blob's. It fails if it lies below.",
 )
-def _localised(select: Select) -> Iterator[Judgement]:
+def localisation(select: Select) -> Iterator[Judgement]:
     said: list[Judgement] = []
     verbs = {"holds": "beats", "fails": "does not beat", "unknown": "is not shown to beat"}
     for name, found in _known(select, "iou", said):
@@ -78,7 +75,7 @@ def _localised(select: Select) -> Iterator[Judgement]:
     f"With all weights scrambled, the attributions' rank correlation with the original lies below "
     f"{SURVIVES}. It fails if it lies above.",
 )
-def _randomised(select: Select) -> Iterator[Judgement]:
+def randomisation(select: Select) -> Iterator[Judgement]:
     said: list[Judgement] = []
     for name, found in _known(select, "randomisation", said):
         _, low, high = bounds(found)
@@ -102,7 +99,7 @@ def _randomised(select: Select) -> Iterator[Judgement]:
     f"Where Grad-CAM passes through a stand-in head, that calls over {IMITATES:.0%} of cases as the "
     "model does. It fails if it calls fewer.",
 )
-def _imitated(select: Select) -> Iterator[Judgement]:
+def stand_in(select: Select) -> Iterator[Judgement]:
     verbs = {"holds": "speaks", "fails": "does not speak", "unknown": "may not speak"}
     for found in select("stand_in_agreement"):
         outcome = above(found, IMITATES)
@@ -111,3 +108,11 @@ def _imitated(select: Select) -> Iterator[Judgement]:
             f"{figure(found, 2)}."
         )
         yield (outcome, text) if found.status == "ok" else unchecked(found)
+
+
+def __getattr__(name: str) -> object:
+    if name != "CRITERIA":
+        raise AttributeError(name)
+    from xaudit.verdicts.criteria.registry import CRITERIA
+
+    return CRITERIA

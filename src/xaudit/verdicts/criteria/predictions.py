@@ -25,11 +25,10 @@ class Criterion:
     judge: Callable[[Select], Iterator[Judgement]]
 
 
-CRITERIA: list[Criterion] = []
-
-
-def criterion(topic: str, rule: str) -> Callable[[Callable[[Select], Iterator[Judgement]]], None]:
-    return lambda judge: CRITERIA.append(Criterion(topic, rule, judge))
+def criterion(
+    topic: str, rule: str
+) -> Callable[[Callable[[Select], Iterator[Judgement]]], Criterion]:
+    return lambda judge: Criterion(topic, rule, judge)
 
 
 def bounds(finding: Finding) -> tuple[float, float, float]:
@@ -67,7 +66,7 @@ def unchecked(finding: Finding, lead: str = "") -> Judgement:
     "Discrimination",
     "The AUROC's interval lies above 0.5. It fails if it ends below 0.6 and does not.",
 )
-def _discrimination(select: Select) -> Iterator[Judgement]:
+def discrimination(select: Select) -> Iterator[Judgement]:
     for found in select("auroc"):
         if found.status != "ok":
             yield unchecked(found)
@@ -98,7 +97,7 @@ def _miscalibration(found: Finding) -> str:
     f"The slope's interval lies within {SLOPE[0]} to {SLOPE[1]}, and the intercept's within "
     f"±{INTERCEPT[1]}. It fails if either is outside its range and differs from its ideal.",
 )
-def _calibration(select: Select) -> Iterator[Judgement]:
+def calibration(select: Select) -> Iterator[Judgement]:
     judged = [
         (within(found, ideal, *allowed), found)
         for name, ideal, allowed in [
@@ -128,7 +127,7 @@ def _calibration(select: Select) -> Iterator[Judgement]:
 @criterion(
     "Net benefit", "At the decision threshold, it beats both treating everyone and treating no one."
 )
-def _benefit(select: Select) -> Iterator[Judgement]:
+def net_benefit(select: Select) -> Iterator[Judgement]:
     for found in select("net_benefit_gain", threshold=...):
         outcome = above(found, 0)
         verb = {"holds": "Beats", "fails": "Does not beat", "unknown": "Not shown to beat"}[outcome]
@@ -144,7 +143,7 @@ def _benefit(select: Select) -> Iterator[Judgement]:
     f"Every level can be judged, and the interval of the equalised-odds gap lies below {GAP}. It "
     f"fails if the gap is over {GAP} and larger than chance makes it (Holm-adjusted p < 0.05).",
 )
-def _fairness(select: Select) -> Iterator[Judgement]:
+def fairness(select: Select) -> Iterator[Judgement]:
     yield from map(unchecked, select("equalised_odds"))
     for found in select("equalised_odds", group=...):
         group = f"'{found.where['group']}'"
@@ -167,7 +166,7 @@ def _fairness(select: Select) -> Iterator[Judgement]:
     f"Under the strongest noise, the interval of the AUROC lost lies below {NOISE_LOSS}. It fails "
     "if the loss is over that and differs from zero.",
 )
-def _robustness(select: Select) -> Iterator[Judgement]:
+def robustness(select: Select) -> Iterator[Judgement]:
     yield from map(unchecked, select("auroc_loss"))
     for kind in ("noise", "image_noise"):
         if not (losses := select("auroc_loss", **{kind: ...})):
@@ -190,7 +189,7 @@ def _robustness(select: Select) -> Iterator[Judgement]:
     f"On another cohort, the interval of the AUROC lost lies below {DROP}. It fails if the loss "
     "is over that and differs from zero.",
 )
-def _transfer(select: Select) -> Iterator[Judgement]:
+def transfer(select: Select) -> Iterator[Judgement]:
     for found in select("auroc_drop"):
         if found.status != "ok":
             yield unchecked(found)

@@ -28,6 +28,7 @@ class Check:
     model: str | None = None
     cohort: str | None = None
     asked: bool = True  # by the spec, and not only by default
+    has_limit: bool = True  # False where the figure is only reported, and nothing was tested
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,7 +83,9 @@ def gate(run: Record, baseline: Record | None = None) -> Gate:
         for key in before | now:
             earlier = baseline and before.get(key) and (baseline, before[key])
             said = list(_judge(rule, run, now.get(key), earlier or None, floors.get(key)))
-            said += [("pass", NO_LIMIT)] if len(said) == 1 and said[0][0] == "pass" else []
+            has_limit = len(said) > 1 or said[0][0] != "pass"
+            if not has_limit:
+                said.append(("pass", NO_LIMIT))
             outcome = min((each for each, _ in said), key=_WORST_FIRST.index)
             found, detail = (before | now)[key], " ".join(text for _, text in said)
             checks.append(
@@ -93,6 +96,7 @@ def gate(run: Record, baseline: Record | None = None) -> Gate:
                     found.model,
                     found.cohort,
                     rule not in DEFAULTS,
+                    has_limit,
                 )
             )
         checks += _absent(rule, run, settings, before | now)
