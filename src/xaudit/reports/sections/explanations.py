@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from itertools import product
 
+from xaudit.record.measures.explanations import LOCALISATION
 from xaudit.reports.document import Block, Paragraph
 from xaudit.reports.evidence import Evidence
 from xaudit.reports.plots import curves as plots
 from xaudit.reports.plots.panels import panels
 from xaudit.reports.sections.performance import grouped
-from xaudit.xai_validation.checks.localisation import MEASURES
 
 _FEATURES_SHOWN = 12
+MEASURES = [measure.name for measure in LOCALISATION]
 
 
 def explanations(evidence: Evidence) -> Iterator[Block]:

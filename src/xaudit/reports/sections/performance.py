@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from xaudit.evaluation.checks.fairness import GAPS
-from xaudit.evaluation.checks.model_comparison import COMPARED
 from xaudit.record.finding import Curve, Finding
 from xaudit.reports.document import Block, Paragraph
 from xaudit.reports.evidence import Evidence
@@ -12,6 +10,16 @@ from xaudit.reports.plots import curves as plots
 from xaudit.reports.plots.panels import panels
 
 T = TypeVar("T")
+GAPS = (
+    "auroc_gap",
+    "recall_gap",
+    "false_positive_rate_gap",
+    "equalised_odds",
+    "f1_gap",
+    "calibration_gap",
+    "demographic_parity",
+)
+COMPARED = ("auroc", "average_precision", "accuracy", "f1", "brier")
 
 
 def grouped(items: Iterable[T], key: Callable[[T], str]) -> dict[str, list[T]]:
@@ -101,7 +109,7 @@ def fairness(evidence: Evidence) -> Iterator[Block]:
 
 
 def comparisons(evidence: Evidence) -> Iterator[Block]:
-    differences = (f"{metric.name}_difference" for metric in COMPARED)
+    differences = (f"{metric}_difference" for metric in COMPARED)
     yield from evidence.listed(
         "Each model minus the one it is set against, on the same cases.",
         evidence.take(*differences, versus=...) + evidence.take("cochran_q"),
