@@ -10,7 +10,6 @@ from xaudit.data.cohort import Floats, count
 from xaudit.data.images.scan import IMAGE
 from xaudit.data.tables.visits import HISTORY
 from xaudit.evaluation.check import NotApplicable, Output, check
-from xaudit.evaluation.checks.cohort_table import MOST_FEATURES
 from xaudit.record.finding import Curve
 from xaudit.record.measures.agreement import ERROR_ATTRIBUTION
 from xaudit.record.measures.explanations import ATTRIBUTION_ERROR, COMPLETENESS_ERROR, IMPORTANCE
@@ -18,6 +17,7 @@ from xaudit.xai_validation.explained import Explained
 from xaudit.xai_validation.settings import Explanations
 
 _FEATURES_SUMMARISED = 10
+_FEATURES_IN_ATTENTION_PLOT = 40
 _BINS = 5
 _SUBJECTS_PER_BIN = 5
 _QUANTILES = {"low": 0.1, "median": 0.5, "high": 0.9}
@@ -67,7 +67,7 @@ def attention_pairs(explained: Explained, settings: Explanations, seed: int) -> 
     if not explained.explainer.per_case:
         raise NotApplicable("the explainer gives one ranking for all cases")
     if pairs := [each.pairs for each in explained.attributions if each.pairs is not None]:
-        shown = np.sort(np.argsort(-explained.values.mean(axis=0))[:MOST_FEATURES])
+        shown = np.sort(np.argsort(-explained.values.mean(axis=0))[:_FEATURES_IN_ATTENTION_PLOT])
         rows = np.mean(pairs, axis=0)[np.ix_(shown, shown)].round(4).tolist()
         yield Curve(
             kind="attention", series=dict(zip(explained.inputs.columns[shown], rows, strict=True))
