@@ -146,9 +146,9 @@ several_classes <- function() {
 
 # Decisions at a threshold of 0.5 ------------------------------------------------------------------
 
+# For exactly one event or one non-event, Hmisc departs from Wilson's formula: avoid those counts.
 wilson <- function(events, trials) {
   limits <- Hmisc::binconf(events, trials, method = "wilson")
-  # For one event or one non-event Hmisc adjusts an end, so those counts are not used here.
   list(events = events, trials = trials, interval = unname(limits[2:3]))
 }
 
@@ -225,6 +225,9 @@ cochran_q <- function(table, subject, compared) {
 
 # Calibration --------------------------------------------------------------------------------------
 
+# glm takes its covariance from the step before the last, so it is started again at the maximum.
+logistic <- function(formula) glm(formula, binomial, start = coef(glm(formula, binomial)))
+
 # Wald errors; or with subjects, cluster-robust ones, and t on the subjects of the rarer outcome.
 last_coefficient <- function(fit, ideal, subject = NULL) {
   covariance <- vcov(fit)
@@ -242,9 +245,8 @@ last_coefficient <- function(fit, ideal, subject = NULL) {
 recalibration <- function(table, model) {
   label <- table$label
   log_odds <- qlogis(table[[model]])
-  exact <- glm.control(epsilon = 1e-14)
-  slope <- glm(label ~ log_odds, binomial, control = exact)
-  intercept <- glm(label ~ offset(log_odds), binomial, control = exact)
+  slope <- logistic(label ~ log_odds)
+  intercept <- logistic(label ~ offset(log_odds))
   list(
     calibration_slope = last_coefficient(slope, ideal = 1, table$subject),
     calibration_in_the_large = last_coefficient(intercept, ideal = 0, table$subject)
