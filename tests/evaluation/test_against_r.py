@@ -35,8 +35,8 @@ def runs():
 
 
 def close_to(expected):
-    """Relative, so that a tiny p-value is compared too."""
-    return pytest.approx(expected, rel=1e-6, abs=0)
+    """Relative, so that tiny p-values count too. A fit's tolerance moves their sixth digit."""
+    return pytest.approx(expected, rel=1e-5, abs=0)
 
 
 def assert_matches(finding, expected):
