@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 from sklearn.neighbors import KNeighborsClassifier
 
 import xaudit
-from xaudit.evaluation.checks.folds import corrected_t
+from xaudit.evaluation.stats.corrected_t import corrected_t
 from xaudit.fixtures import faults
 from xaudit.fixtures.dementia import dementia_cohort
 

@@ -1,141 +1,157 @@
 """AUROC from fold to fold, and tests that compare models across folds or cohorts."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 from scipy import stats
 
-from xaudit.data.cohort import Floats, count
+from xaudit.data.cohort import Floats
 from xaudit.evaluation import metrics
-from xaudit.evaluation.check import NotApplicable, Output, check
+from xaudit.evaluation.check import NotApplicable, check
 from xaudit.evaluation.estimates import measure
-from xaudit.evaluation.intervals import Estimate, Undefined, error_or_floor, with_holm
+from xaudit.evaluation.intervals import Undefined, with_holm
 from xaudit.evaluation.predictions import Predictions, Sample
 from xaudit.evaluation.settings import Evaluation
+from xaudit.evaluation.stats.corrected_t import corrected_t, variance_inflation
+from xaudit.evaluation.stats.rank_tests import (
+    FEWEST_BLOCKS_FOR_WILCOXON,
+    RankTest,
+    friedman,
+    wilcoxon,
+)
 from xaudit.evaluation.targets import ModelsOnCohort, ModelsOnCohorts
 from xaudit.record.finding import Finding
 from xaudit.record.measures.comparisons import FOLD_AUROC_DIFFERENCE, FRIEDMAN, WILCOXON
 from xaudit.record.measures.discrimination import AUROC
+from xaudit.record.measures.measure import Measure
 from xaudit.record.measures.robustness import AUROC_SPREAD
 
 
-def _areas(parts: Iterable[Predictions], unit: str) -> Floats:
-    areas = np.array([metrics.auroc.values(Sample.plain(part))[0] for part in parts])
-    if lacking := int(np.isnan(areas).sum()):
-        raise Undefined(f"{lacking} of {len(areas)} {unit} lack a class")
-    return areas
-
-
-def fold_areas(predictions: Predictions) -> Floats:
-    folds = predictions.folds
-    return _areas((predictions.take(folds == fold) for fold in np.unique(folds)), "folds")
-
-
 @check(of=Sample, measures=[AUROC], fails_as="fold_auroc")
-def by_fold(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Output]:
-    folds = sample.predictions.folds
-    if count(folds) > 1:
-        for fold in np.unique(folds).tolist():
-            yield measure(metrics.auroc, sample.take(folds == fold), None, {"fold": fold + 1})
+def auroc_by_fold(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Finding]:
+    """The AUROC of each fold of the cross-validation."""
+    for fold, held_out in _split_by_fold(sample).items():
+        yield measure(metrics.auroc, held_out, where={"fold": fold + 1})
 
 
 @check(of=Sample, measures=[AUROC_SPREAD])
-def spread(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Output]:
-    """The standard deviation of AUROC over folds, beside what their test sets' sizes explain."""
-    predictions = sample.predictions
-    if count(predictions.folds) < 2:
-        return
-    areas = fold_areas(predictions)
-    errors = [
-        np.nanvar(metrics.auroc.values(sample.take(predictions.folds == fold))[1:])
-        for fold in np.unique(predictions.folds)
-    ]
-    deviation, dof = areas.std(ddof=1), len(areas) - 1
+def spread_over_folds(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Finding]:
+    """How much AUROC varies from fold to fold, beside what the folds' sizes alone explain."""
+    folds = _split_by_fold(sample).values()
+    aurocs = _aurocs([fold.predictions for fold in folds], "folds")
+    sampling_variances = [np.nanvar(metrics.auroc.values(fold)[1:]) for fold in folds]
+
+    # For normal values, dof × s² / σ² is chi-square. Its quantiles, solved for σ, bound the spread.
+    deviation = aurocs.std(ddof=1)
+    dof = len(aurocs) - 1
     low, high = deviation * np.sqrt(dof / stats.chi2.ppf([0.975, 0.025], dof))
-    cases, subjects = predictions.sizes()
+    cases, subjects = sample.predictions.sizes()
     yield Finding(
-        metric="auroc_spread", value=deviation, low=low, high=high, control=np.mean(errors) ** 0.5,
-        method="chi-square over folds", cases=cases, subjects=subjects,
-    )  # fmt: skip
-
-
-def corrected_t(differences: Floats, test_to_train: float, sizes: tuple[int, int]) -> Estimate:
-    """Nadeau and Bengio (2003): folds share training data, so their variance is too small."""
-    folds = len(differences)
-    error = np.sqrt((1 / folds + test_to_train) * differences.var(ddof=1))
-    error = error_or_floor(error, sizes[1])
-    return Estimate(differences.mean(), error, "signed", "corrected t", *sizes, sizes[1], folds - 1)
+        metric=AUROC_SPREAD.name,
+        value=deviation,
+        low=low,
+        high=high,
+        control=np.mean(sampling_variances) ** 0.5,
+        method="chi-square over folds",
+        cases=cases,
+        subjects=subjects,
+    )
 
 
 @check(of=ModelsOnCohort, measures=[FOLD_AUROC_DIFFERENCE, WILCOXON, FRIEDMAN])
-def across_folds(models: ModelsOnCohort, settings: Evaluation, seed: int) -> Iterator[Output]:
-    if len(models.recipes) < 2 or models.design is None or len(models.design.folds) < 2:
+def recipes_across_folds(
+    models: ModelsOnCohort, settings: Evaluation, seed: int
+) -> Iterator[Finding]:
+    """Whether one recipe's AUROC beats another's over the folds, allowing for their overlap."""
+    design = models.design
+    if len(models.recipes) < 2 or design is None or len(design.folds) < 2:
         raise NotApplicable("it needs two recipes and several folds")
-    recipes = {name: models.predictions[name] for name in models.recipes}
-    test_to_train = models.design.test_to_train
-    areas = {name: fold_areas(predictions) for name, predictions in recipes.items()}
-    lead = next(iter(recipes.values()))
-    cases, subjects = lead.sizes()
-    family = []
-    for first, second in combinations(areas, 2):
-        found = corrected_t(areas[first] - areas[second], test_to_train, (cases, subjects))
-        fields: dict[str, Any] = {
-            "model": first,
-            "where": {"versus": second},
-            "p": found.p(),
-            "control": 0.0,
-        }
-        family.append(found.finding("fold_auroc_difference", **fields))
-    yield from with_holm(family)
-    inflation = 1 + count(lead.folds) * test_to_train
-    yield from rank_tests(areas, "folds", inflation, cases=cases, subjects=subjects)
+    aurocs = {name: _fold_aurocs(models.predictions[name]) for name in models.recipes}
+    sizes = models.predictions[models.recipes[0]].sizes()
+
+    differences = []
+    for first, second in combinations(aurocs, 2):
+        difference = corrected_t(aurocs[first] - aurocs[second], design.test_to_train, sizes)
+        differences.append(
+            difference.finding(
+                FOLD_AUROC_DIFFERENCE,
+                model=first,
+                where={"versus": second},
+                p=difference.p(),
+                control=0.0,
+            )
+        )
+    yield from with_holm(differences)
+
+    inflation = variance_inflation(len(design.folds), design.test_to_train)
+    yield from _rank_tests(aurocs, "folds", sizes, inflation)
 
 
 @check(of=ModelsOnCohorts, measures=[WILCOXON, FRIEDMAN])
-def across_cohorts(compared: ModelsOnCohorts, settings: Evaluation, seed: int) -> Iterator[Output]:
-    models = compared.predictions
-    if len(models) < 2:
-        raise NotApplicable("it needs two models")
-    areas = {name: _areas(cohorts, "cohorts") for name, cohorts in models.items()}
-    cases, subjects = np.sum(
-        [each.sizes() for each in next(iter(models.values()))], axis=0
-    ).tolist()
-    yield from rank_tests(areas, "cohorts", cases=cases, subjects=subjects)
-
-
-def rank_tests(
-    areas: Mapping[str, Floats], unit: str, inflation: float = 1.0, **sizes: Any
+def models_across_cohorts(
+    models: ModelsOnCohorts, settings: Evaluation, seed: int
 ) -> Iterator[Finding]:
-    """Wilcoxon for each pair and Friedman for all, on one AUROC for each fold or cohort.
+    """Whether one model's AUROC beats another's from cohort to cohort."""
+    if len(models.predictions) < 2:
+        raise NotApplicable("it needs two models")
+    aurocs = {name: _aurocs(cohorts, "cohorts") for name, cohorts in models.predictions.items()}
+    cohorts = next(iter(models.predictions.values()))
+    cases, subjects = np.sum([cohort.sizes() for cohort in cohorts], axis=0).tolist()
+    yield from _rank_tests(aurocs, "cohorts", (cases, subjects), inflation=1.0)
 
-    `inflation` is the factor by which dependence between folds raises a statistic's variance.
-    """
-    blocks = len(next(iter(areas.values())))
 
-    def finding(name: str, statistic: float, p: float, dof: int, **fields: Any) -> Finding:
-        method, notes = f"{name} over {blocks} {unit}", []
+def _split_by_fold(sample: Sample) -> dict[int, Sample]:
+    folds = sample.predictions.folds
+    fold_numbers = np.unique(folds).tolist()
+    if len(fold_numbers) < 2:
+        raise NotApplicable("it needs several folds")
+    return {fold: sample.take(folds == fold) for fold in fold_numbers}
+
+
+def _fold_aurocs(predictions: Predictions) -> Floats:
+    folds = predictions.folds
+    return _aurocs([predictions.take(folds == fold) for fold in np.unique(folds)], "folds")
+
+
+def _aurocs(blocks: Sequence[Predictions], unit: str) -> Floats:
+    """The AUROC of each block. `unit` says what the blocks are: "folds" or "cohorts"."""
+    aurocs = np.array([metrics.auroc.values(Sample.plain(block))[0] for block in blocks])
+    lacking = int(np.isnan(aurocs).sum())
+    if lacking:
+        raise Undefined(f"{lacking} of {len(aurocs)} {unit} lack a class")
+    return aurocs
+
+
+def _rank_tests(
+    aurocs: Mapping[str, Floats], unit: str, sizes: tuple[int, int], inflation: float
+) -> Iterator[Finding]:
+    """Wilcoxon's test for each pair of models, and Friedman's for all of them."""
+    blocks = len(next(iter(aurocs.values())))
+    cases, subjects = sizes
+
+    def as_finding(name: Measure, test: RankTest) -> Finding:
+        method = f"{name.name} over {blocks} {unit}"
+        notes = []
         if inflation > 1:
-            method, notes = (
-                f"corrected {method}",
-                [f"p is {p:.2g} if the folds are taken as independent"],
-            )
-            p = stats.chi2.sf(stats.chi2.isf(p, dof) / inflation, dof)
-        if name == "wilcoxon" and blocks < 6:
+            method = f"corrected {method}"
+            notes.append(f"p is {test.independent_p:.2g} if the folds are taken as independent")
+        if name is WILCOXON and blocks < FEWEST_BLOCKS_FOR_WILCOXON:
             notes.append(f"{blocks} {unit} are too few for this test to reach p < 0.05")
-        note = "; ".join(notes) or None
         return Finding(
-            metric=name, value=statistic, p=p, method=method, note=note, **sizes, **fields
+            metric=name.name,
+            value=test.statistic,
+            p=test.p,
+            method=method,
+            note="; ".join(notes) or None,
+            cases=cases,
+            subjects=subjects,
         )
 
-    family = []
-    for first, second in combinations(areas, 2):
-        differences = (areas[first] - areas[second]).round(12)
-        statistic, p = stats.wilcoxon(differences) if differences.any() else (0.0, 1.0)
-        family.append(finding("wilcoxon", statistic, p, 1, model=first, where={"versus": second}))
-    yield from with_holm(family)
-    if len(areas) > 2:
-        tied = not np.ptp(list(areas.values()), axis=0).any()
-        statistic, p = (0.0, 1.0) if tied else stats.friedmanchisquare(*areas.values())
-        yield finding("friedman", statistic, p, len(areas) - 1)
+    pairs = []
+    for first, second in combinations(aurocs, 2):
+        finding = as_finding(WILCOXON, wilcoxon(aurocs[first] - aurocs[second], inflation))
+        pairs.append(finding.replace(model=first, where={"versus": second}))
+    yield from with_holm(pairs)
+    if len(aurocs) > 2:
+        yield as_finding(FRIEDMAN, friedman(list(aurocs.values()), inflation))

@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
-from scipy.special import bdtr, chdtrc, ndtri
+from scipy.special import ndtri
 
-from xaudit.data.cohort import Floats, count, dense
+from xaudit.data.cohort import count
 from xaudit.evaluation import metrics
 from xaudit.evaluation.check import NotApplicable, Output, check
 from xaudit.evaluation.estimates import compare, require
 from xaudit.evaluation.intervals import with_holm
 from xaudit.evaluation.predictions import Predictions, Sample
 from xaudit.evaluation.settings import Evaluation
+from xaudit.evaluation.stats.mcnemar import cochran_q, mcnemar
 from xaudit.evaluation.targets import ModelsOnCohort
 from xaudit.record.finding import Finding, Flag
 from xaudit.record.flags import UNDERPOWERED
@@ -72,31 +73,6 @@ def on_shared_cases(models: list[Predictions]) -> list[Predictions]:
         return model.take(order[np.searchsorted(model.cases, lead.cases, sorter=order)])
 
     return [aligned(model) for model in models]
-
-
-def _correct_by_subject(models: list[Predictions]) -> Floats:
-    subjects = dense(models[0].subjects)
-    return np.column_stack([np.bincount(subjects, model.correct) for model in models])
-
-
-def mcnemar(first: Predictions, second: Predictions) -> float:
-    """The exact test; for clustered cases, that of the subjects' net disagreements."""
-    if first.clustered:
-        return cochran_q([first, second])[1]
-    only_first = int((first.correct & ~second.correct).sum())
-    only_second = int((second.correct & ~first.correct).sum())
-    return min(1.0, 2 * float(bdtr(min(only_first, only_second), only_first + only_second, 0.5)))
-
-
-def cochran_q(models: list[Predictions]) -> tuple[float, float]:
-    """Q and p. A subject's cases are summed first, which changes nothing where it has one."""
-    correct = _correct_by_subject(models)
-    deviations = correct - correct.mean(axis=1, keepdims=True)
-    if not deviations.any():
-        return 0.0, 1.0
-    dof = len(models) - 1
-    q = dof * np.sum(deviations.sum(axis=0) ** 2) / np.sum(deviations**2)
-    return float(q), float(chdtrc(dof, q))
 
 
 @check(of=ModelsOnCohort, measures=[COCHRAN_Q])

@@ -11,13 +11,12 @@ import pandas as pd
 from xaudit import seeds
 from xaudit.data import splits
 from xaudit.data.cohort import Floats
-from xaudit.data.images.scan import IMAGE, Scan, column_of
-from xaudit.data.tables.levels import is_continuous
 from xaudit.errors import ModelError
 from xaudit.evaluation import metrics
 from xaudit.evaluation.check import Output, check
 from xaudit.evaluation.estimates import compare
-from xaudit.evaluation.intervals import Undefined, from_resamples
+from xaudit.evaluation.intervals import from_resamples
+from xaudit.evaluation.noise import add_image_noise, add_noise
 from xaudit.evaluation.predictions import Predictions, Sample
 from xaudit.evaluation.protocols.trial import Fit, Trial
 from xaudit.evaluation.settings import Evaluation
@@ -25,35 +24,6 @@ from xaudit.record.finding import Finding, Where
 from xaudit.record.measures.robustness import ACCURACY_LOSS, AUROC_LOSS, DECISIONS_CHANGED
 
 _SCANS_AT_ONCE = 32
-
-
-def add_noise(
-    table: pd.DataFrame, reference: pd.DataFrame, sigma: float, seed: int
-) -> pd.DataFrame:
-    """Gaussian noise on the continuous columns, in units of their spread in `reference`."""
-    names = [name for name, column in reference.items() if is_continuous(column)]
-    if not names:
-        raise Undefined("no feature is continuous")
-    noise = seeds.generator(seed, "noise").normal(size=(len(table), len(names)))
-    noisy = (
-        table[names].astype(float) + sigma * noise * reference[names].astype(float).std().to_numpy()
-    )
-    return pd.concat([table.drop(columns=names), noisy], axis=1)[table.columns]
-
-
-def add_image_noise(
-    table: pd.DataFrame, size: tuple[int, ...], sigma: float, seed: int
-) -> pd.DataFrame:
-    """Gaussian noise on the pixels, in units of each scan's own spread."""
-    random = seeds.generator(seed, "image noise")
-
-    def noisy(scan: Scan) -> Scan:
-        pixels = scan.pixels(size)
-        return Scan(
-            pixels + sigma * pixels.std() * random.standard_normal(pixels.shape, np.float32)
-        )
-
-    return table.assign(**{IMAGE: column_of(map(noisy, table[IMAGE]))})
 
 
 @check(of=Trial, measures=[AUROC_LOSS, ACCURACY_LOSS, DECISIONS_CHANGED])
