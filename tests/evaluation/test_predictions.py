@@ -1,6 +1,6 @@
 """Predictions and samples, on a few rows that can be counted by hand."""
 
-from dataclasses import replace
+from dataclasses import FrozenInstanceError, replace
 
 import numpy as np
 import pandas as pd
@@ -173,3 +173,19 @@ def test_parts_and_other_scores_share_the_resamples():
     reversed_scores = sample.rescored(TWO_CLASSES.scores[:, ::-1])
     assert reversed_scores.predictions.predicted.tolist() == [1, 1, 1, 0, 0]
     assert reversed_scores.weights is sample.weights
+
+
+def test_one_check_cannot_swap_what_the_next_is_given():
+    sample = Sample.plain(TWO_CLASSES)
+    with pytest.raises(FrozenInstanceError):
+        sample.predictions = THREE_CLASSES
+    with pytest.raises(FrozenInstanceError):
+        sample.predictions.threshold = 0.1
+    with pytest.raises(FrozenInstanceError):
+        sample.weights.units = np.arange(5)
+
+
+def test_samples_and_their_parts_can_be_keys_since_they_compare_by_identity():
+    sample = Sample.plain(TWO_CLASSES)
+    for part in (sample, sample.predictions, sample.weights):
+        assert len({part, part, replace(part)}) == 2

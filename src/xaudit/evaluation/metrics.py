@@ -12,7 +12,7 @@ from typing import Literal
 
 import numpy as np
 
-from xaudit.data.cohort import Floats, Mask
+from xaudit.data.cohort import Floats, Ints, Mask
 from xaudit.evaluation.intervals import Scale
 from xaudit.evaluation.predictions import Predictions, Sample
 from xaudit.evaluation.stats import kernels
@@ -174,7 +174,7 @@ def _auroc_of_pair(sample: Sample, target: int, other: int) -> Floats:
     labels = sample.predictions.labels[order]
     in_pair = np.isin(labels, [target, other])
     # The case that ended a run of ties may be of a third class, so the ends are found again.
-    tie_numbers = (np.cumsum(last_of_tie) - last_of_tie)[in_pair]
+    tie_numbers: Ints = (np.cumsum(last_of_tie) - last_of_tie)[in_pair]
     last_in_pair = np.append(tie_numbers[1:] != tie_numbers[:-1], True)
     units = sample.weights.units[order[in_pair]]
     positive = labels[in_pair] == target

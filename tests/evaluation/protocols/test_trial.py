@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import FrozenInstanceError
 
 import numpy as np
 import pytest
@@ -29,7 +30,7 @@ COHORT = cohort_of(
     columns={
         "right": RIGHT,
         "timid": np.where(LABELS == 1, 0.501, 0.499),  # ranks as well, with a worse log loss
-        "bold": np.where(CASES == 8, 0.9999, np.where(LABELS == 1, 0.999, 0.001)),  # the reverse
+        "bold": np.where(CASES == 8, 0.9991, np.where(LABELS == 1, 0.999, 0.001)),  # the reverse
         "right_in_training": np.where(np.isin(CASES, TRAIN), RIGHT, 1 - RIGHT),
         "right_in_tuning": np.where(np.isin(CASES, TUNE), RIGHT, 1 - RIGHT),
         "position": CASES / 100,
@@ -159,6 +160,16 @@ def test_a_change_gets_each_folds_test_rows_fit_and_number(fits):
     scores = Trial(COHORT, fits, held_out(COHORT, fits), trainer=None).scores_after(halve)
     assert calls == [([6, 1], fits[0], 0), ([0, 2, 3], fits[1], 1)]
     assert scores[:, 1] == pytest.approx([0.03, 0.005, 0.1, 0.4, 0.4])
+
+
+def test_one_check_cannot_swap_the_fits_or_the_recipe_of_the_next(fits):
+    shared = Trial(COHORT, fits, held_out(COHORT, fits), trainer())
+    with pytest.raises(FrozenInstanceError):
+        shared.fits = []
+    with pytest.raises(FrozenInstanceError):
+        shared.fits[0].model = fits[1].model
+    with pytest.raises(FrozenInstanceError):
+        shared.trainer.seed = 0
 
 
 def test_a_trial_does_not_import_scikit_learn_until_it_trains():

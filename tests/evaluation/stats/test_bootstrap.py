@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from xaudit import seeds
-from xaudit.evaluation.stats import bootstrap as module
 from xaudit.evaluation.stats.bootstrap import Weights, bootstrap, ratio, unweighted
 from xaudit.evaluation.stats.kernels import draw_counts
 
@@ -56,7 +55,7 @@ def test_the_resampled_variance_of_a_mean_is_the_textbooks():
 
 
 def test_too_many_subjects_are_drawn_in_even_bundles(monkeypatch):
-    monkeypatch.setattr(module, "MAX_WEIGHTS", 6 * 20)
+    monkeypatch.setattr("xaudit.evaluation.stats.bootstrap.MAX_WEIGHTS", 6 * 20)
     assert bootstrap(np.arange(6), resamples=20, seed=0).units.tolist() == [0, 1, 2, 3, 4, 5]
     subjects = np.repeat(np.arange(18), 2)
     bundled = bootstrap(subjects, resamples=20, seed=0)

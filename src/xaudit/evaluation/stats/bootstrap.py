@@ -50,7 +50,7 @@ class Weights:
             values = np.ones(len(cells))
         # Building this matrix adds up a unit's cases, so each unit is weighted only once a cell.
         shape = (len(self.matrix), size)
-        by_unit = csr_array((values.astype(float), (self.units, cells)), shape=shape)
+        by_unit = csr_array((np.asarray(values, float), (self.units, cells)), shape=shape)
         return kernels.weighted_totals(
             weights=self.matrix,
             starts=by_unit.indptr.astype(np.int64),
@@ -66,7 +66,7 @@ class Weights:
             values: A number for each case, or a mask, whose mean is a share.
         """
         one_cell = np.zeros(len(values), np.int64)
-        (sums,) = self.totals(one_cell, 1, np.asarray(values))
+        (sums,) = self.totals(one_cell, 1, values)
         (counts,) = self.totals(one_cell, 1)
         return ratio(sums, counts)
 
