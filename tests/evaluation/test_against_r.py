@@ -14,6 +14,8 @@ from xaudit.evaluation import metrics
 from xaudit.evaluation.estimates import estimate
 from xaudit.evaluation.intervals import unpaired_difference, wilson, with_holm
 from xaudit.evaluation.predictions import Sample
+from xaudit.evaluation.stats.corrected_t import corrected_t
+from xaudit.evaluation.stats.rank_tests import friedman, wilcoxon
 
 FOLDER = Path(__file__).parent / "r_reference"
 R = json.loads((FOLDER / "values.json").read_text())
@@ -133,6 +135,37 @@ def test_three_classes(runs):
         assert_matches(result.finding("auroc", class_=name), areas[name])
     mean_area = np.mean([area["value"] for area in areas.values()])
     assert result.finding("auroc").value == close_to(mean_area)
+
+
+@pytest.fixture(scope="module")
+def fold_areas():
+    folds = pd.read_csv(FOLDER / "independent.csv").groupby("fold")
+    return {model: np.array([auroc(fold, model).value for _, fold in folds]) for model in MODELS}
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_auroc_in_each_fold(fold_areas, model):
+    assert fold_areas[model] == close_to(R["folds"]["areas"][model])
+
+
+@pytest.mark.parametrize(("first", "second"), PAIRS)
+def test_the_corrected_t_test(fold_areas, first, second):
+    gaps = fold_areas[first] - fold_areas[second]
+    mean_gap = corrected_t(gaps, R["folds"]["test_to_train"], sizes=(240, 240))
+    finding = mean_gap.finding("fold_auroc_difference", p=mean_gap.p())
+    assert_matches(finding, R["folds"]["corrected_t"][f"{first}-{second}"])
+
+
+@pytest.mark.parametrize(("first", "second"), PAIRS)
+def test_wilcoxon(fold_areas, first, second):
+    test = wilcoxon(fold_areas[first] - fold_areas[second])
+    expected = R["folds"]["wilcoxon"][f"{first}-{second}"]
+    assert {"value": test.statistic, "p": test.p} == close_to(expected)
+
+
+def test_friedman(fold_areas):
+    test = friedman(list(fold_areas.values()))
+    assert {"value": test.statistic, "p": test.p} == close_to(R["folds"]["friedman"])
 
 
 @pytest.mark.parametrize("row", R["wilson"], ids=lambda row: f"{row['events']}/{row['trials']}")

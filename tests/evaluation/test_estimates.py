@@ -16,6 +16,7 @@ from xaudit.evaluation.estimates import (
     estimate,
     macro,
     measure,
+    measure_macro,
     support,
 )
 from xaudit.evaluation.intervals import Undefined
@@ -325,6 +326,19 @@ def test_the_macro_mean_is_over_both_classes_and_rests_on_the_smaller():
 def test_the_macro_mean_needs_two_subjects_of_each_class(labels, rare):
     with pytest.raises(Undefined, match=f"1 subject of class '{rare}'"):
         macro(metrics.recall, sample(labels, [0.2, 0.4, 0.6]))
+
+
+def test_the_macro_finding_has_the_mean_control_or_says_why_there_is_none():
+    usual = sample(LABELS, RISKS)
+    finding = measure_macro(metrics.f1, usual)
+    assert (finding.metric, finding.where) == ("f1", {"average": "macro"})
+    assert finding.value == pytest.approx((6 / 11 + 4 / 9) / 2)
+    assert finding.control == pytest.approx((0.56 / 1.1 + 0.36 / 0.9) / 2)
+    assert measure_macro(metrics.selection_rate, usual).control is None
+    too_small = measure_macro(metrics.f1, sample([0, 1, 1], [0.2, 0.4, 0.6]))
+    assert (too_small.status, too_small.where, too_small.cases) == ("undefined", finding.where, 3)
+    crashed = measure_macro(replace(metrics.f1, formula=lambda sample, target: 1 / 0), usual)
+    assert (crashed.metric, crashed.status, crashed.where) == ("f1", "error", finding.where)
 
 
 def test_copies_of_a_subject_do_not_narrow_the_interval():

@@ -55,6 +55,20 @@ def measure(
         return failure(name_of(name), error, where)
 
 
+def measure_macro(metric: Metric, sample: Sample) -> Finding:
+    """As `measure`, for the `macro` mean over both classes of a binary task."""
+    where: Where = {"average": "macro"}
+    try:
+        mean = macro(metric, sample)
+        controls = [chance(metric, sample.predictions, target) for target in (NEGATIVE, POSITIVE)]
+        control = None if metric.chance is None else np.mean(np.array(controls))
+        return mean.finding(metric.measure, where=where, control=control)
+    except Undefined as why:
+        return undefined(metric.measure, why, sample.predictions, where=where)
+    except Exception as error:
+        return failure(metric.name, error, where)
+
+
 def compare(
     name: Measure | str, metric: Metric, first: Sample, second: Sample, where: Where
 ) -> Finding:

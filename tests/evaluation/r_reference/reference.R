@@ -334,8 +334,8 @@ values <- list(
   folds = list(
     areas = fold_areas,
     test_to_train = test_to_train,
-    corrected_t = with_holm(by_pair(corrected_t)),
-    wilcoxon = with_holm(by_pair(wilcoxon)),
+    corrected_t = by_pair(corrected_t),
+    wilcoxon = by_pair(wilcoxon),
     friedman = friedman()
   ),
   wilson = Map(wilson, events = c(0, 2, 7, 50, 12, 998), trials = c(10, 5, 20, 100, 12, 1000)),
