@@ -1,10 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench lowest
+.PHONY: demo test lint docs bench mutations lowest
 
-demo: .venv/has-run
-	$(BIN)/xaudit demo --overwrite
+demo: .venv/has-torch
+	$(BIN)/xaudit demo --scans --overwrite
 
 test: .venv/has-test
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n logical --dist worksteal
@@ -15,8 +15,15 @@ lint: .venv/has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# The tables of docs/checks.md and the schemas, from the declarations in the code.
+docs: .venv/has-test
+	$(BIN)/python docs/generate.py
+
 bench: .venv/has-bench
 	$(BIN)/python benchmarks
+
+mutations: .venv/has-bench
+	$(BIN)/python benchmarks/mutations.py --sample 200 --named
 
 # The oldest version of each direct dependency that pyproject.toml allows.
 lowest: | $(BIN)/pip
@@ -29,5 +36,5 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/has-%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.$(if $(filter run,$*),,[$*])'
+	$(BIN)/pip install --quiet --editable '.[$*]'
 	touch $@

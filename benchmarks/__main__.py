@@ -4,7 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-folder = Path(__file__).parent
-names = sorted({path.stem for path in folder.glob("*.py")} - {"__main__", "timing"})
-failed = [n for n in sys.argv[1:] or names if subprocess.call([sys.executable, folder / f"{n}.py"])]
-sys.exit(f"Did not finish: {', '.join(failed)}" if failed else 0)
+FOLDER = Path(__file__).parent
+NOT_BENCHMARKS = {"__main__", "timing", "mutants", "mutations"}
+
+names = sys.argv[1:] or sorted({path.stem for path in FOLDER.glob("*.py")} - NOT_BENCHMARKS)
+failed = [name for name in names if subprocess.call([sys.executable, FOLDER / f"{name}.py"]) != 0]
+if failed:
+    sys.exit(f"Did not finish: {', '.join(failed)}")
