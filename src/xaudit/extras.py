@@ -11,6 +11,7 @@ EXTRA_WITH = {
     "timm": "torch",
     "huggingface_hub": "torch",
     "safetensors": "torch",
+    "xgboost": "xgboost",
     "interpret": "frameworks",
     "onnxruntime": "onnx",
     "quantus": "quantus",

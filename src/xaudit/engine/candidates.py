@@ -25,7 +25,7 @@ from xaudit.evaluation.check import function_name
 from xaudit.evaluation.protocols.design import Design
 from xaudit.evaluation.protocols.trial import Fit, Trainer
 from xaudit.models.adapters.load import load_model
-from xaudit.models.capabilities import NamesItsExplainers, RunsOnTorch
+from xaudit.models.capabilities import NamesItsExplainers, RunsOnTorch, has
 from xaudit.models.model import Model
 from xaudit.models.recipes.fit import inputs_of
 from xaudit.models.recipes.recipe import describe_recipe, make_recipe, resolve_recipe
@@ -136,7 +136,7 @@ def _recipe(name: str, spec: Spec, cohort: Cohort, folder: Path) -> Candidate:
         explainers=_explainers(named, folder),
         trainer=Trainer(resolved, spec.protocol.tuning_folds, seeds.derive(seed, "fit")),
         built_in=is_built_in(given.recipe),
-        on_torch=isinstance(estimator, RunsOnTorch) and estimator.on_torch,
+        on_torch=has(estimator, RunsOnTorch) and estimator.on_torch,
     )
 
 
@@ -171,7 +171,7 @@ def _fitted(name: str, spec: Spec, cohort: Cohort, folder: Path) -> Candidate:
 def _default_explainers(
     native: object, features: Sequence[str], *, has_gradients: bool
 ) -> list[str]:
-    if isinstance(native, NamesItsExplainers):
+    if has(native, NamesItsExplainers):
         return list(native.default_explainers)
     if IMAGE not in features:
         return ["shap"]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pandas.api.types import is_numeric_dtype
 
+from xaudit import extras
 from xaudit.data.spec import Source
 from xaudit.data.tables import roles
 from xaudit.data.tables.table import Table, fold
@@ -18,6 +19,8 @@ _SUBJECT = r"(subject|patient|participant|person)([ _-]?id)?|ptid|rid|id"
 _GROUP = r"sex|gender|m/f|age|race|ethnicity|site"
 _UNNAMED_OR_IDENTIFIER = r"^Unnamed: |(^|[ _-])(?i:id)$|[a-z]ID$"
 
+_BOOSTED = '[models.boosted]\nrecipe = "xgboost"'
+_FOREST = '[models.forest]\nrecipe = "random-forest"'
 _TEMPLATE = """\
 # Check each line, then: xaudit run {name} --out runs/first
 # Paths start from this file's folder.
@@ -41,8 +44,7 @@ groups = {groups}
 [models.logistic]
 recipe = "logistic"
 
-[models.boosted]
-recipe = "xgboost"
+{trees}
 
 # A fitted model is scored as it is.
 # [models.vendor]
@@ -85,6 +87,7 @@ def write_starter(path: Path, out: Path, label: str | None, sheet: str | None) -
     inputs = [name for name in table.columns if name not in (label, subject)]
     text = _TEMPLATE.format(
         name=out.name,
+        trees=_BOOSTED if extras.is_installed("xgboost") else _FOREST,
         table=location,
         label=label_line,
         positive=positive_line,

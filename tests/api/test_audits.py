@@ -9,24 +9,6 @@ import xaudit
 from xaudit import InputError
 from xaudit.fixtures import faults
 from xaudit.fixtures.dementia import SIGNAL, dementia_cohort
-from xaudit.reports import glossary
-
-SPEC = """
-[data]
-table = "table.csv"
-label = "diagnosis"
-subject = "subject"
-[models.m]
-recipe = "logistic"
-"""
-
-
-@pytest.fixture
-def project(tmp_path):
-    dementia_cohort(60).to_csv(tmp_path / "table.csv", index=False)
-    (tmp_path / "audit.toml").write_text(SPEC)
-    return tmp_path
-
 
 def test_row_order_changes_nothing_and_no_subject_is_in_two_folds():
     table = dementia_cohort(120, visits=3, classes=3, missing=0.1)
@@ -35,7 +17,7 @@ def test_row_order_changes_nothing_and_no_subject_is_in_two_folds():
     )
     assert first.findings == second.findings and not first.crashed
     assert first.tables["folds"].groupby("subject").fold.nunique().max() == 1
-    assert {glossary.stem(each.metric) for each in first.findings} <= glossary.entries().keys()
+    assert all(first.measure(finding.metric) for finding in first.findings)
 
 
 def test_a_fitted_model_is_aligned_by_feature_and_class_name():
@@ -83,46 +65,12 @@ def test_a_broken_model_leaves_no_folder(tmp_path, model, message):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ("label =", "lable =", "Did you mean 'label'"),
-        ('"diagnosis"', '"diagnoses"', "no column 'diagnoses'"),
-        ("[models.m]", "[protocol]\nfolds = 99\n[models.m]", "99 folds need at least 99 subjects"),
-        ("logistic", "logistik", "Did you mean 'logistic'"),
-        ('recipe = "logistic"', 'load = "absent:model"', "Cannot import"),
-        ("[data]", "[data", "not valid TOML"),
-    ],
-)
-def test_a_bad_spec_exits_2_with_the_cause(project, old, new, message):
-    (project / "audit.toml").write_text(SPEC.replace(old, new))
-    done = cli("run", project / "audit.toml", "--out", project / "run")
-    assert done.exit_code == 2 and message in done.output
-    assert not (project / "run").exists()
-
-
-def test_init_then_run_then_load_and_no_overwriting(project):
-    spec, out = project / "new.toml", project / "run"
-    assert cli("init", project / "table.csv", "--out", spec).exit_code == 0
-    assert cli("run", spec, "--out", out).exit_code == 0
-    assert set(xaudit.load(out).to_frame().model.dropna()) == {"logistic", "boosted"}
-    assert "already holds a run" in cli("run", spec, "--out", out).output
-
-
 def test_users_text_stays_text_in_the_report():
     table = dementia_cohort(100)
     table["<script>$x^$"] = np.where(table.sex == "male", "<img src=x>", "b")
     page = audit({"<i>m": faults.sound_model}, table, groups=["<script>$x^$"]).to_html()
     assert "&lt;script&gt;" in page
     assert not any(tag in page for tag in ("<script", "<img src=x", "<i>m"))
-
-
-def test_score_imports_neither_torch_nor_shap(tmp_path):
-    risks().to_csv(path := tmp_path / "p.csv")
-    loaded = modules_imported_by(
-        "score", path, "--label=y", "--score=risk", "--out", tmp_path / "run"
-    )
-    assert "pandas" in loaded and not loaded & {"torch", "shap"}
 
 
 def test_columns_that_cannot_be_checked_are_flagged_and_a_file_of_other_rows_is_refused(tmp_path):

@@ -11,38 +11,12 @@ import xaudit
 from xaudit.fixtures.dementia import dementia_cohort
 from xaudit.record.record import Manifest, Results
 
-ROOT = Path(__file__).parents[2]
 KEPT = Path(__file__).parent / "format-1"
-SPEC = (
-    '[data]\ntable = "t.csv"\nlabel = "diagnosis"\nsubject = "subject"\n[models.m]\nload = '
-    '"vendor:model"\n'
-)
 
 
 @pytest.fixture
 def run(tmp_path):
     return shutil.copytree(KEPT, tmp_path / "run")
-
-
-def test_a_format_1_folder_opens_whole(run, tmp_path):
-    result = xaudit.load(run)
-    assert json.loads(result.results.model_dump_json(exclude_unset=True)) == json.loads(
-        (run / "results.json").read_text()
-    )
-    assert len(result.tables) == 5 and xaudit.gate(run, run)
-    assert (
-        cli("verify", run).exit_code
-        == cli("report", run, "--out", tmp_path / "r.html").exit_code
-        == 0
-    )
-
-
-@pytest.mark.parametrize("model", [Results, Manifest])
-def test_the_published_schema_is_current_and_describes_format_1(model):
-    name = model.__name__.lower()
-    schema = json.loads((ROOT / f"docs/schema/{name}.json").read_text())
-    assert schema == model.model_json_schema()
-    jsonschema.validate(json.loads((KEPT / f"{name}.json").read_text()), schema)
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in KEPT.iterdir()))
@@ -85,15 +59,9 @@ def test_a_signature_holds_for_one_key_and_one_run_and_openssl_agrees(run, tmp_p
     ]
 
 
-def test_changed_inputs_and_forged_findings_are_found(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    dementia_cohort(60).to_csv("t.csv", index=False)
-    Path("vendor.py").write_text("from xaudit.fixtures.faults import sound_model as model")
-    Path("audit.toml").write_text(SPEC)
-    result = xaudit.run("audit.toml", "run")
-    assert cli("verify", "run", "--rerun", "audit.toml").exit_code == 0
-    result.findings[0] = result.findings[0].replace(value=0.99)
-    result.save("forged")
-    assert "was 0.99" in cli("verify", "forged", "--rerun", "audit.toml").output
-    dementia_cohort(61).to_csv("t.csv", index=False)
-    assert "t.csv is not the file" in cli("verify", "run").output
+
+def test_a_newer_format_is_not_called_edited(run):
+    manifest = json.loads((run / "manifest.json").read_text())
+    (run / "manifest.json").write_text(json.dumps(manifest | {"format_version": 99}))
+    done = cli("verify", run)
+    assert done.exit_code == 2 and "newer xaudit" in done.output

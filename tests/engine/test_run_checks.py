@@ -1,0 +1,106 @@
+from dataclasses import replace
+from functools import cache
+
+import pytest
+from helpers import audit, risks, score
+
+import xaudit
+from xaudit.engine import registry
+from xaudit.evaluation.check import NotApplicable
+from xaudit.evaluation.intervals import Undefined
+from xaudit.fixtures.dementia import dementia_cohort
+from xaudit.fixtures.faults import sound_model
+
+MINE = xaudit.Measure("mine", label="Mine", definition="One.")
+
+
+def runs_of(result, name):
+    (check,) = (check for check in result.results.checks if check.name == name)
+    return [(run.model, run.status, run.reason) for run in check.runs]
+
+
+def raising(error):
+    def own(*_):
+        yield xaudit.Finding(metric="mine", value=1)
+        raise error
+
+    return own
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "reason", "findings"),
+    [
+        (NotApplicable("no scans"), "not_run", "no scans", []),
+        (Undefined("one class"), "undefined", "one class", ["undefined"]),
+        (KeyError("patient 17"), "error", "crashed (KeyError)", ["error"]),
+    ],
+)
+def test_the_record_says_how_a_check_ended(error, status, reason, findings):
+    result = score(risks(100), checks=[xaudit.check(measures=[MINE])(raising(error))])
+    assert runs_of(result, "own") == [("risk", status, reason)]
+    assert [finding.status for finding in result.select("mine")] == findings
+    assert "patient 17" not in result.results.model_dump_json()
+
+
+@pytest.mark.parametrize(
+    "output",
+    [xaudit.Finding(metric="other", value=1), xaudit.Flag(kind="other", severity="low", message="")],
+)
+def test_emitting_what_was_not_declared_is_an_error(output):
+    result = score(risks(100), checks=[xaudit.check(measures=[MINE])(lambda *_: [output])])
+    assert "'other', which it does not declare" in result.finding("mine").reason
+    assert result.crashed
+
+
+@cache
+def wide_audit():
+    """One in which every type of target occurs."""
+    return run_wide_audit()
+
+
+def run_wide_audit():
+    columns = ["subject", "diagnosis", "age", "sex", "memory_score"]
+    trees = {"recipe": "random-forest", "params": {"n_estimators": 3}}
+    spec = {
+        "data": {"table": dementia_cohort(60)[columns], "label": "diagnosis", "subject": "subject"},
+        "cohorts": {"other": {"table": dementia_cohort(40, seed=1)[columns]}},
+        "models": {
+            "a": trees | {"explainers": ["tree-importance", "shap"]},
+            "b": trees | {"explainers": ["tree-importance"]},
+            "c": {"load": lambda table: table.age / 200, "explainers": []},
+        },
+        "protocol": {"folds": 2},
+        "evaluation": {"resamples": 200},
+        "explanations": {"cases": 10, "background_rows": 2, "costly": 4},
+    }
+    return xaudit.run(spec, cache=False)
+
+
+def test_every_check_of_ours_is_given_a_target_and_none_crashes():
+    result = wide_audit()
+    assert not result.crashed
+    recorded = [check.name for check in result.results.checks]
+    assert recorded == [check.name for check in registry.Registry().checks]
+
+
+def test_a_crash_in_any_check_is_one_error_finding_and_the_run_goes_on(monkeypatch):
+    broken = [
+        replace(check, function=raising(RuntimeError())) for check in registry.built_in_checks()
+    ]
+    monkeypatch.setattr(registry, "built_in_checks", lambda: broken)
+    result = run_wide_audit()
+    crashes = [run for check in result.results.checks for run in check.runs if run.status == "error"]
+    errors = [finding for finding in result.findings if finding.status == "error"]
+    assert len(errors) == len(crashes) > len(broken)
+    assert "a check crashed" in str(result)
+    assert "crashed (RuntimeError)" in result.to_html()
+    assert not xaudit.gate(result)
+
+
+def test_when_an_explainer_fails_its_checks_are_recorded_as_failed():
+    def broken(model, inputs, targets):
+        raise RuntimeError
+
+    declared = xaudit.check(of=xaudit.Explained, measures=[MINE])(raising(KeyError()))
+    result = audit(sound_model, dementia_cohort(60), explainers=[broken], checks=[declared])
+    assert runs_of(result, "own") == [("model", "error", "the explainer failed (RuntimeError)")]
