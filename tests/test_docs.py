@@ -11,14 +11,13 @@ from pathlib import Path
 
 import pytest
 
+import xaudit
 from xaudit.data.spec import DataSpec, OtherCohort
 from xaudit.engine.spec import Spec, validated
 from xaudit.evaluation.settings import Evaluation, Leakage, Protocol
 from xaudit.models.recipes.recipe import RECIPES
 from xaudit.models.spec import ModelSpec
-from xaudit.record.flags import flag_kinds
 from xaudit.reports.dossier import declarable
-import xaudit
 from xaudit.verdicts.gate.rules import GateSettings
 from xaudit.xai_validation.explainers.registry import EXPLAINERS
 from xaudit.xai_validation.settings import Explanations
@@ -94,7 +93,9 @@ def test_the_generated_parts_are_current():
 
 
 def test_the_architecture_page_says_where_each_core_type_is():
-    rows = re.findall(r"^\| (`[A-Z].*?) \| (`\w+/.*?) \|", (DOCS / "architecture.md").read_text(), re.M)
+    rows = re.findall(
+        r"^\| (`[A-Z].*?) \| (`\w+/.*?) \|", (DOCS / "architecture.md").read_text(), re.M
+    )
     assert rows
     for types, files in rows:
         paths = [ROOT / "src/xaudit" / file for file in re.findall(r"`(.+?)`", files)]
@@ -111,9 +112,7 @@ def test_every_key_explainer_recipe_and_declaration_is_documented():
         if f"`{key}`" not in spec
     ] == []
     everything = "".join(path.read_text() for path in DOCS.rglob("*.md"))
-    assert [
-        name for name in (*RECIPES, *declarable()) if f"`{name}`" not in everything
-    ] == []
+    assert [name for name in (*RECIPES, *declarable()) if f"`{name}`" not in everything] == []
 
 
 def test_links_lead_somewhere():

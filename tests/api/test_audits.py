@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
-from helpers import audit, cli, modules_imported_by, risks
+from helpers import audit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
 
-import xaudit
 from xaudit import InputError
 from xaudit.fixtures import faults
 from xaudit.fixtures.dementia import SIGNAL, dementia_cohort
+
 
 def test_row_order_changes_nothing_and_no_subject_is_in_two_folds():
     table = dementia_cohort(120, visits=3, classes=3, missing=0.1)

@@ -1,16 +1,9 @@
-from pathlib import Path
-from xaudit import extras
-import numpy as np
 import pytest
-from helpers import audit, cli, modules_imported_by, risks
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
-from sklearn.svm import SVC
+from helpers import cli, modules_imported_by, risks
 
 import xaudit
-from xaudit import InputError
-from xaudit.fixtures import faults
-from xaudit.fixtures.dementia import SIGNAL, dementia_cohort
+from xaudit import extras
+from xaudit.fixtures.dementia import dementia_cohort
 
 SPEC = """
 [data]
@@ -61,7 +54,6 @@ def test_score_imports_neither_torch_nor_shap(tmp_path):
         "score", path, "--label=y", "--score=risk", "--out", tmp_path / "run"
     )
     assert "pandas" in loaded and not loaded & {"torch", "shap"}
-
 
 
 def test_help_imports_no_heavy_library():

@@ -1,28 +1,13 @@
 """A cached result is reused only while all that it depends on is the same."""
 
-import os
-import signal
-import socket
-import subprocess
-import sys
-import time
-from contextlib import ExitStack
-from pathlib import Path
-
 import pytest
-from helpers import audit, cli
+from helpers import cli
+from projects import SPEC, write_project
 
 import xaudit
-from xaudit import InputError, cache
-from xaudit.engine.executors import dask
-from xaudit.engine.executors import local
 from xaudit.evaluation.protocols.trial import Trainer
 from xaudit.fixtures.dementia import dementia_cohort
 from xaudit.fixtures.mri import mri_cohort, write_cohort
-from xaudit.fixtures.networks import ventricle_network
-from xaudit.models import runtime
-
-from projects import SPEC, fits, start, values, wait_for_fits, write_project
 
 
 @pytest.fixture
@@ -93,7 +78,6 @@ def test_new_weights_beside_the_spec_are_never_answered_from_the_cache(tmp_path)
         after = xaudit.run(spec)
         assert before.findings != after.findings == xaudit.run(spec, cache=False).findings
         before = after
-
 
 
 def test_a_changed_check_of_the_users_is_never_answered_from_the_cache(spec):

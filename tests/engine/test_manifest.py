@@ -30,8 +30,8 @@ def test_text_is_kept_whole_however_like_a_path_it_looks(text):
     "folder", ["/home/me/", "../elsewhere/", "C:\\Users\\me\\", "\\\\server\\share\\", "/a@b/"]
 )
 def test_a_path_outside_the_specs_folder_keeps_only_its_name(folder):
-    data = {key: f"{folder}f" for key in ("table", "image", "regions", "atlas")}
-    model = {key: f"{folder}f" for key in ("load", "weights", "background")}
+    data = dict.fromkeys(("table", "image", "regions", "atlas"), f"{folder}f")
+    model = dict.fromkeys(("load", "weights", "background"), f"{folder}f")
     spec = described(
         data=data | {"structures": {"a": [1]}},
         model=model | {"explainers": [f"{folder}f"]},

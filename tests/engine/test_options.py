@@ -39,7 +39,7 @@ def test_each_key_of_a_spec_is_a_keyword():
     [
         {"threshold": 0.3, "prevalence": 0.1, "resamples": 200, "seed": 3},
         {"evaluation": {"threshold": 0.3, "resamples": 200}, "smallest_group": 5},
-        {"bands": {"age": [70]}, "labels": {0: "well", 1: "ill"}, "positive": "ill", "pool": True},
+        {"bands": {"age": [70]}, "pool": True, "missing": [-99]},
     ],
 )
 def test_score_and_audit_take_an_option_in_the_same_way(options):

@@ -44,7 +44,10 @@ def test_the_record_says_how_a_check_ended(error, status, reason, findings):
 
 @pytest.mark.parametrize(
     "output",
-    [xaudit.Finding(metric="other", value=1), xaudit.Flag(kind="other", severity="low", message="")],
+    [
+        xaudit.Finding(metric="other", value=1),
+        xaudit.Flag(kind="other", severity="low", message=""),
+    ],
 )
 def test_emitting_what_was_not_declared_is_an_error(output):
     result = score(risks(100), checks=[xaudit.check(measures=[MINE])(lambda *_: [output])])
@@ -89,7 +92,9 @@ def test_a_crash_in_any_check_is_one_error_finding_and_the_run_goes_on(monkeypat
     ]
     monkeypatch.setattr(registry, "built_in_checks", lambda: broken)
     result = run_wide_audit()
-    crashes = [run for check in result.results.checks for run in check.runs if run.status == "error"]
+    crashes = [
+        run for check in result.results.checks for run in check.runs if run.status == "error"
+    ]
     errors = [finding for finding in result.findings if finding.status == "error"]
     assert len(errors) == len(crashes) > len(broken)
     assert "a check crashed" in str(result)

@@ -3,13 +3,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import jsonschema
 import pytest
 from helpers import cli
 
 import xaudit
-from xaudit.fixtures.dementia import dementia_cohort
-from xaudit.record.record import Manifest, Results
 
 KEPT = Path(__file__).parent / "format-1"
 
@@ -57,7 +54,6 @@ def test_a_signature_holds_for_one_key_and_one_run_and_openssl_agrees(run, tmp_p
         0,
         1,
     ]
-
 
 
 def test_a_newer_format_is_not_called_edited(run):

@@ -3,26 +3,16 @@
 import os
 import signal
 import socket
-import subprocess
-import sys
-import time
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
-from helpers import audit, cli
+from projects import SPEC, fits, start, values, wait_for_fits, write_project
 
 import xaudit
-from xaudit import InputError, cache
+from xaudit import InputError
 from xaudit.engine.executors import dask
-from xaudit.engine.executors import local
-from xaudit.evaluation.protocols.trial import Trainer
-from xaudit.fixtures.dementia import dementia_cohort
-from xaudit.fixtures.mri import mri_cohort, write_cohort
+from xaudit.fixtures.mri import mri_cohort
 from xaudit.fixtures.networks import ventricle_network
-from xaudit.models import runtime
-
-from projects import SPEC, fits, start, values, wait_for_fits, write_project
 
 
 @pytest.fixture
@@ -73,7 +63,6 @@ def test_dask_gives_the_local_findings_though_a_worker_is_killed(spec):
         remote = xaudit.run(network, scheduler=address)
     assert xaudit.load(spec.with_name("run")).findings == xaudit.run(spec, cache=False).findings
     assert values(remote) == pytest.approx(values(xaudit.run(network)), abs=1e-4)
-
 
 
 def test_a_worker_with_other_files_is_refused(spec):

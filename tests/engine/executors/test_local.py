@@ -1,28 +1,18 @@
 """Resuming, the number of cores and the size of batches change no finding."""
 
-import os
-import signal
-import socket
-import subprocess
-import sys
-import time
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
-from helpers import audit, cli
+from helpers import audit
+from projects import fits, start, values, wait_for_fits, write_project
 
 import xaudit
-from xaudit import InputError, cache
-from xaudit.engine.executors import dask
+from xaudit import InputError
 from xaudit.engine.executors import local
-from xaudit.evaluation.protocols.trial import Trainer
 from xaudit.fixtures.dementia import dementia_cohort
-from xaudit.fixtures.mri import mri_cohort, write_cohort
+from xaudit.fixtures.mri import mri_cohort
 from xaudit.fixtures.networks import ventricle_network
 from xaudit.models import runtime
-
-from projects import SPEC, fits, start, values, wait_for_fits, write_project
 
 
 @pytest.fixture
@@ -68,5 +58,3 @@ def test_bfloat16_is_refused_where_it_moves_the_outputs(monkeypatch):
         on_scans(precision="bfloat16")
     monkeypatch.setattr("xaudit.models.nn.network.BFLOAT16_TOLERANCE", 0.5)
     assert on_scans(precision="bfloat16").finding("auroc").value > 0.9
-
-
