@@ -43,6 +43,7 @@ NAMED = [
         "cohort.inputs.iloc[fold.train]",
         "cohort.inputs.iloc[fold.test]",
     ),
+    ("engine/candidates.py", "fold.train if len(fold.train) else fold.test", "fold.test"),
     # Brier's direction flipped.
     (
         "record/measures/calibration.py",

@@ -279,7 +279,7 @@ def explain(
         >>> from xaudit.fixtures.dementia import dementia_cohort
         >>> data = {"table": dementia_cohort(100), "label": "diagnosis", "subject": "subject"}
         >>> page = xaudit.explain({"data": data, "models": {"risk": {"recipe": "logistic"}}}, 3)
-        >>> "memory_score" in page
+        >>> "trained without this person" in page
         True
     """
     from xaudit.engine.one_case import case_page

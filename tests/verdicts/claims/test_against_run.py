@@ -1,6 +1,8 @@
+import numpy as np
 import pytest
 from made_up_claims import claim, finding, run_with
 
+import xaudit
 from xaudit.verdicts.claims.against_run import against_run
 from xaudit.verdicts.claims.ruling import Ruling
 from xaudit.verdicts.claims.stated import StatedSet
@@ -202,3 +204,12 @@ def test_a_run_speaks_only_of_its_own_class_sizes(counts, why):
 def test_a_run_speaks_only_of_a_test_set_of_the_stated_size(cases, speaks):
     why = difference(observed=OBSERVED.replace(cases=300), cases=cases)
     assert why == (None if speaks else f"on other cases than the {cases:,} stated")
+
+
+@pytest.mark.parametrize(("right", "cases"), [(3, 5), (2, 6), (4, 6), (7, 10)])
+def test_a_ratio_is_reproduced_by_a_run_with_just_that_count(right, cases):
+    labels = np.arange(cases) % 2
+    called = np.where(np.arange(cases) < right, labels, 1 - labels)
+    run = xaudit.score(labels, called * 0.8 + 0.1, resamples=200)
+    stated = {"claim": [{"metric": "accuracy", "value": f"{right}/{cases}"}]}
+    assert xaudit.claims(stated, run).results.claims[0].verdict == "reproduced"

@@ -1,6 +1,5 @@
 """Which cases train and which test: within one cohort, and from one cohort to another."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +7,8 @@ import numpy as np
 from xaudit import seeds
 from xaudit.data.cohort import MAIN, Cohort, Ints, count
 from xaudit.data.splits import Fold, hold_out, k_fold
-from xaudit.errors import InputError, listing
+from xaudit.errors import InputError
 from xaudit.evaluation.settings import Protocol
-from xaudit.record.finding import Flag
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,23 +131,3 @@ def _unit(cohort: Cohort, cases: Ints) -> str:
     if count(cohort.subjects[cases]) == len(cases):
         return "row"
     return "the look of the scans"
-
-
-def fold_flags(cohort: Cohort, design: Design) -> Iterator[Flag]:
-    for side in ("train", "test"):
-        counts = [
-            np.bincount(cohort.labels[getattr(fold, side)], minlength=len(cohort.classes))
-            for fold in design.folds
-            if len(getattr(fold, side))
-        ]
-        absent = np.array(counts).reshape(-1, len(cohort.classes)) == 0
-        if absent.any():
-            names = listing(np.array(cohort.classes)[absent.any(axis=0)])
-            outcome = "cannot be predicted" if side == "train" else "cannot be judged"
-            yield Flag(
-                kind="class_missing_from_fold",
-                severity="medium" if side == "train" or len(counts) == 1 else "low",
-                about=side,
-                message=f"{absent.any(axis=1).sum()} of {len(counts)} {side} sets have no cases of "
-                f"{names}, which {outcome} there.",
-            )

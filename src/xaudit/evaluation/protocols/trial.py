@@ -1,6 +1,6 @@
 """One model put through one design: a fit for each fold, and their held-out predictions."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from math import prod
 from typing import Any
@@ -14,9 +14,9 @@ from xaudit.data.splits import Fold, k_fold
 from xaudit.errors import InputError
 from xaudit.evaluation import metrics
 from xaudit.evaluation.predictions import Predictions, Sample, predictions_for
+from xaudit.models.capabilities import HasChoices, has
 from xaudit.models.model import Model
 from xaudit.models.spec import ModelSpec
-from xaudit.record.finding import Curve
 
 MAX_CANDIDATES = 1000
 _TIE_BREAK = 1e-9  # the weight of log loss beside AUROC: too small to outweigh a real gain
@@ -56,12 +56,13 @@ class Trainer:
     def __call__(self, cohort: Cohort, fold: Fold) -> Fit:
         tuned = self._tune(cohort, fold) if self.spec.tune else {}
         model = self._fit(tuned, training=cohort.take(fold.train), tuning=cohort.take(fold.tune))
-        chosen_by_recipe = getattr(model.native, "chosen_", {})
+        if has(model.native, HasChoices):
+            tuned = {**tuned, **model.native.chosen_}
         return Fit(
             fold=fold,
             model=model,
             reference=lambda: cohort.inputs.iloc[fold.train],
-            tuned=tuned | chosen_by_recipe,
+            tuned=tuned,
         )
 
     def _fit(self, parameters: Parameters, training: Cohort, tuning: Cohort | None = None) -> Model:
@@ -143,9 +144,3 @@ class Trial:
             test_rows = self.cohort.inputs.iloc[fit.fold.test]
             scores.append(fit.model.predict(change(test_rows, fit, fold_number)))
         return np.vstack(scores)
-
-
-def training_curves(trial: Trial, *_: Any) -> Iterator[Curve]:
-    """Of the first fold, where the recipe kept any."""
-    for stage, history in getattr(trial.fits[0].model.native, "histories_", {}).items():
-        yield Curve(kind="training", where={"stage": stage}, series=history)

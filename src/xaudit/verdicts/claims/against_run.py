@@ -1,6 +1,7 @@
 """Does a run bear a claim out?"""
 
 import re
+from fractions import Fraction
 from math import sqrt
 from pathlib import PurePath
 
@@ -15,7 +16,7 @@ from xaudit.verdicts.claims.stated import Claim, StatedSet
 from xaudit.verdicts.criteria.predictions import bounds
 from xaudit.verdicts.wording import figure
 
-_EXACT_DIGITS = 12  # later ones are floating-point error
+_LARGEST_DENOMINATOR = 10**8  # of a ratio of counts, above the most cases that a claim can have
 # Two ways of making one split differ by a few cases.
 _CASES_APART = 2
 _SHARE_APART = 0.01
@@ -66,7 +67,9 @@ def _compare(claim: Claim, test_set: StatedSet, observed: Finding, run: Record) 
 def _reproduces(observed: Finding, printed: Printed) -> bool:
     """Whether the run agrees to the digits printed. A bound must hold over the whole interval."""
     assert observed.value is not None
-    if not printed.allows(round(observed.value, _EXACT_DIGITS)):
+    # The float nearest to 3/5 lies just below it, so the ratio itself is recovered first.
+    exact = Fraction(observed.value).limit_denominator(_LARGEST_DENOMINATOR)
+    if not printed.allows(exact):
         return False
     if printed.bound and observed.low is not None:
         return all(printed.allows(end) for end in bounds(observed))
