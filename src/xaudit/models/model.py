@@ -15,7 +15,9 @@ from xaudit.models.spec import ImageSpec
 if TYPE_CHECKING:
     from xaudit.models.nn.network import Network
 
+# What rounding may do to true probabilities.
 _SUM_TOLERANCE = 0.01
+_NEGATIVE_TOLERANCE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,16 +27,22 @@ class Encoding:
     Rows can then be mixed after encoding, which spares explanations most of their work.
     """
 
-    encode: Callable[[pd.DataFrame], Floats]
+    encode: Callable[[pd.DataFrame], Floats]  # takes the model's features, in their order
     owners: Ints  # the feature behind each encoded column
-    head: Callable[[Floats], Any]
-    thread_safe: bool
+    head: Callable[[Floats], Any]  # the rest of the model: encoded rows to its native output
+    thread_safe: bool  # whether several threads may call `head` at once
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """Any fitted classifier behind one interface, which checks every output that it gives.
+
+    "Native" is how the user's own object spells features and orders classes. All else is in the
+    cohort's terms.
+    """
+
     native: Any  # the user's own object, which their explainer gets back
-    call: Callable[[pd.DataFrame], Any]
+    call: Callable[[pd.DataFrame], Any]  # from native inputs to the native output
     features: Sequence[str]
     columns: Ints  # the cohort's class for each column of the native output
     class_count: int
@@ -48,53 +56,69 @@ class Model:
     @cached_property
     def network(self) -> "Network | None":
         """The model as a function of tensors or, where it has no gradients, its stand-in."""
-        return self.make_network() if self.make_network else None
+        if self.make_network is None:
+            return None
+        return self.make_network()
 
     @property
     def size(self) -> tuple[int, ...]:
+        """That of the images which it takes."""
         assert self.view is not None and self.view.size is not None
         return self.view.size
 
     def predict(self, table: pd.DataFrame) -> Floats:
+        """Probabilities, as cases × the cohort's classes."""
         return self._probabilities(self.call, self.native_inputs(table))
+
+    def predict_encoded(self, matrix: Floats) -> Floats:
+        """As `predict`, for rows that have been through `encoding.encode`."""
+        assert self.encoding is not None
+        return self._probabilities(self.encoding.head, matrix)
 
     def native_inputs(self, table: pd.DataFrame) -> pd.DataFrame:
         """A frame of the model's own, so that user code cannot alter the cohort."""
-        return table[list(self.features)].set_axis(self.native_names, axis=1).reset_index(drop=True)
-
-    def predict_encoded(self, matrix: Floats) -> Floats:
-        assert self.encoding is not None
-        return self._probabilities(self.encoding.head, matrix)
+        inputs = table[list(self.features)]
+        return inputs.set_axis(self.native_names, axis=1).reset_index(drop=True)
 
     def native_targets(self, targets: Ints) -> Ints:
         """Classes as the native model numbers them."""
         return (targets[:, None] == self.columns).argmax(axis=1)
 
-    def _probabilities(self, call: Callable[[Any], Any], inputs: Any) -> Floats:
+    def _probabilities(self, call: Callable[[Any], Any], inputs: pd.DataFrame | Floats) -> Floats:
         try:
             output = np.asarray(call(inputs), dtype=float)
         except InputError:
             raise
         except Exception as error:
             raise ModelError("the model failed to predict", error) from error
-        rows, width = len(inputs), len(self.columns)
-        if width == 2 and output.shape in ((rows,), (rows, 1)):
+
+        cases = len(inputs)
+        native_classes = len(self.columns)
+        is_single = output.shape in ((cases,), (cases, 1))
+        if is_single and native_classes == 2:
             output = np.column_stack([1 - output, output])
-        if output.shape != (rows, width):
-            raise ModelError(
-                f"the model returned shape {output.shape} for {rows} cases of {width} classes; "
-                "it must return a probability for each case and class"
-            )
-        if broken := int((~np.isfinite(output)).any(axis=1).sum()):
-            raise ModelError(
-                f"the model returned NaN or infinity for {broken} of {rows} cases; "
-                "check how it treats missing values"
-            )
-        if output.min() < -1e-6 or np.abs(output.sum(axis=1) - 1).max() > _SUM_TOLERANCE:
-            raise ModelError(
-                "the model's outputs are not probabilities that sum to 1; "
-                "apply a softmax or sigmoid to them"
-            )
-        aligned = np.zeros((rows, self.class_count))  # a class unseen in training gets 0
+        _check_probabilities(output, cases, native_classes)
+
+        aligned = np.zeros((cases, self.class_count))  # a class unseen in training gets 0
         aligned[:, self.columns] = output.clip(0, 1)
         return aligned
+
+
+def _check_probabilities(output: Floats, cases: int, classes: int) -> None:
+    if output.shape != (cases, classes):
+        raise ModelError(
+            f"the model returned shape {output.shape} for {cases} cases of {classes} classes; "
+            "it must return a probability for each case and class"
+        )
+    not_finite = np.count_nonzero(~np.isfinite(output).all(axis=1))
+    if not_finite:
+        raise ModelError(
+            f"the model returned NaN or infinity for {not_finite} of {cases} cases; "
+            "check how it treats missing values"
+        )
+    sum_error = np.abs(output.sum(axis=1) - 1).max()
+    if output.min() < -_NEGATIVE_TOLERANCE or sum_error > _SUM_TOLERANCE:
+        raise ModelError(
+            "the model's outputs are not probabilities that sum to 1; "
+            "apply a softmax or sigmoid to them"
+        )

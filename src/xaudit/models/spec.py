@@ -9,6 +9,9 @@ from pydantic import Field, FiniteFloat, PositiveInt, model_validator
 from xaudit.data.spec import NamesFiles, Section, Text
 
 Spread = Annotated[FiniteFloat, Field(gt=0)]
+_MAX_VOXELS = 512**3
+
+# The keys that mean something only beside `recipe`, and those only beside `load`.
 ONLY_WITH = {
     "recipe": {"params", "tune", "prepare", "seed"},
     "load": {
@@ -34,12 +37,14 @@ class ImageSpec(Section):
 
     @model_validator(mode="after")
     def _is_bounded(self) -> "ImageSpec":
-        if prod(self.size or ()) > 512**3:
+        if self.size is not None and prod(self.size) > _MAX_VOXELS:
             raise ValueError("`size` is over the limit of 512³ voxels")
         return self
 
 
 class ModelSpec(Section):
+    """One model of an audit: a recipe to train, or a fitted model to load."""
+
     # Each of `recipe`, `load` and `explainers` takes a name, an import path or the object itself.
     recipe: Any = None
     params: dict[str, Any] = {}
@@ -65,7 +70,8 @@ class ModelSpec(Section):
     def _recipe_or_load(self) -> "ModelSpec":
         if (self.recipe is None) == (self.load is None):
             raise ValueError("give either `recipe`, to train a model, or `load`, for a fitted one")
-        needed = "recipe" if self.recipe is None else "load"
-        if stray := ONLY_WITH[needed] & self.model_fields_set:
-            raise ValueError(f"`{min(stray)}` applies only with `{needed}`")
+        absent = "recipe" if self.recipe is None else "load"
+        stray = ONLY_WITH[absent] & self.model_fields_set
+        if stray:
+            raise ValueError(f"`{min(stray)}` applies only with `{absent}`")
         return self

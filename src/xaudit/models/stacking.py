@@ -1,7 +1,7 @@
 """Classifiers combined on predictions for subjects that they have not seen."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -14,13 +14,17 @@ from sklearn.utils.class_weight import compute_sample_weight
 from xaudit import seeds
 from xaudit.data.cohort import Floats, Ints, count
 from xaudit.data.splits import k_fold
+from xaudit.models.capabilities import GivesProbabilities, has
 
-_MOST_FOR_ONE_KERNEL = 15_000
+_MAX_CASES_IN_ONE_KERNEL = 15_000  # whose matrix takes 1.8 GB
 
 
 def svm(cases: int, C: float) -> SVC:
-    """For standardised features. One matrix product gives the kernel far faster than libsvm does."""
-    return SVC(C=C, kernel=rbf_kernel) if cases <= _MOST_FOR_ONE_KERNEL else SVC(C=C, gamma="auto")
+    """An SVM with a radial kernel, for so many cases of standardised features."""
+    if cases <= _MAX_CASES_IN_ONE_KERNEL:
+        # One matrix product gives the whole kernel far faster than libsvm does.
+        return SVC(C=C, kernel=rbf_kernel)
+    return SVC(C=C, gamma="auto")  # 1 / features, as in rbf_kernel
 
 
 class WideBoosting(HistGradientBoostingClassifier):
@@ -30,74 +34,85 @@ class WideBoosting(HistGradientBoostingClassifier):
     """
 
     def fit(self, X: Floats, y: Ints, sample_weight: Floats | None = None) -> Self:
-        levels = np.quantile(X, np.linspace(0, 1, self.max_bins), axis=0, method="nearest")
-        nearest = np.sum([middle < X for middle in (levels[:-1] + levels[1:]) / 2], axis=0)
-        return super().fit(np.take_along_axis(levels, nearest, axis=0), y, sample_weight)
+        quantiles = np.quantile(X, np.linspace(0, 1, self.max_bins), axis=0, method="nearest")
+        midpoints = (quantiles[:-1] + quantiles[1:]) / 2
+        # A value that lies above k midpoints is nearest to quantile k.
+        nearest = np.count_nonzero([midpoint < X for midpoint in midpoints], axis=0)
+        rounded = np.take_along_axis(quantiles, nearest, axis=0)
+        return super().fit(rounded, y, sample_weight)
 
 
 class Member(BaseEstimator):
-    """A classifier with a column for every class, also where its training cases lack one."""
+    """A classifier with a column for every class, also where its training cases lack one.
 
-    def __init__(self, classifier: Any, classes: int, balanced: bool = False) -> None:
-        self.classifier, self.classes, self.balanced = classifier, classes, balanced
+    Args:
+        classifier: An unfitted scikit-learn classifier.
+        classes: How many classes there are.
+        balanced: Whether each class gets the same total weight.
+    """
 
-    def fit(self, matrix: Floats, codes: Ints, subjects: Ints | None = None) -> Self:
-        self.present_, own = np.unique(codes, return_inverse=True)
-        weights = {"sample_weight": compute_sample_weight("balanced", own)} if self.balanced else {}
-        self.fitted_ = (
-            clone(self.classifier).fit(matrix, own, **weights) if len(self.present_) > 1 else None
-        )
+    def __init__(self, classifier: BaseEstimator, classes: int, balanced: bool = False) -> None:
+        self.classifier = classifier
+        self.classes = classes
+        self.balanced = balanced
+
+    def fit(self, matrix: Floats, labels: Ints, subjects: Ints | None = None) -> Self:
+        """It makes no splits, and takes `subjects` only so that it can stand in for a Stack."""
+        self.present_, dense_labels = np.unique(labels, return_inverse=True)
+        self.fitted_ = None
+        if len(self.present_) == 1:
+            return self
+        arguments = {}
+        if self.balanced:
+            arguments["sample_weight"] = compute_sample_weight("balanced", dense_labels)
+        self.fitted_ = clone(self.classifier).fit(matrix, dense_labels, **arguments)
         return self
 
     def predict_proba(self, matrix: Floats) -> Floats:
-        """For a classifier without probabilities, its margins."""
+        """Cases × classes. For a classifier without probabilities, these are its margins."""
         outputs = np.zeros((len(matrix), self.classes))
         if self.fitted_ is None:
             outputs[:, self.present_] = 1
-        elif hasattr(self.fitted_, "predict_proba"):
+        elif has(self.fitted_, GivesProbabilities):
             outputs[:, self.present_] = self.fitted_.predict_proba(matrix)
         else:
             margins = self.fitted_.decision_function(matrix).reshape(len(matrix), -1)
-            outputs[:, self.present_[-margins.shape[1] :]] = margins
+            # Two classes share one margin, which speaks for the second.
+            scored = self.present_[1:] if len(self.present_) == 2 else self.present_
+            outputs[:, scored] = margins
         return outputs
 
 
-def out_of_fold(
-    members: Sequence[Any],
-    matrix: Floats,
-    codes: Ints,
-    subjects: Ints,
-    folds: int,
-    seed: int,
-    classes: int,
-) -> Floats:
-    """Members × cases × classes."""
-    outputs = np.zeros((len(members), len(codes), classes))
-    for fold in k_fold(
-        subjects, codes, min(folds, count(subjects)), seeds.generator(seed, "stack")
-    ):
-        for output, member in zip(outputs, members, strict=True):
-            fitted = clone(member).fit(matrix[fold.train], codes[fold.train], subjects[fold.train])
-            output[fold.test] = fitted.predict_proba(matrix[fold.test])
-    return outputs
-
-
 class Stack(BaseEstimator):
-    """Logistic regression on its members' outputs. With one member, that calibrates it."""
+    """Logistic regression on its members' outputs. With one member, that calibrates it.
+
+    Args:
+        members: The classifiers to combine.
+        folds: Of subjects, on whose held-out outputs the regression is fitted.
+        seed: For those folds.
+    """
 
     def __init__(self, members: Sequence[Member], folds: int, seed: int) -> None:
-        self.members, self.folds, self.seed = members, folds, seed
+        self.members = members
+        self.folds = folds
+        self.seed = seed
 
-    def fit(self, matrix: Floats, codes: Ints, subjects: Ints) -> Self:
-        classes = self.members[0].classes
-        unseen = out_of_fold(self.members, matrix, codes, subjects, self.folds, self.seed, classes)
-        self.final_ = Member(LogisticRegression(max_iter=1000), classes).fit(
-            np.hstack(list(unseen)), codes
-        )
-        self.members_ = [clone(member).fit(matrix, codes) for member in self.members]
+    def fit(self, matrix: Floats, labels: Ints, subjects: Ints) -> Self:
+        regression = Member(LogisticRegression(max_iter=1000), self.members[0].classes)
+        self.final_ = regression.fit(self._out_of_fold(matrix, labels, subjects), labels)
+        self.members_ = [clone(member).fit(matrix, labels) for member in self.members]
         return self
 
+    def _out_of_fold(self, matrix: Floats, labels: Ints, subjects: Ints) -> Floats:
+        """The members' outputs side by side, each from a fit that never saw the case's subject."""
+        outputs = [np.zeros((len(labels), member.classes)) for member in self.members]
+        fold_count = min(self.folds, count(subjects))
+        for fold in k_fold(subjects, labels, fold_count, seeds.generator(self.seed, "stack")):
+            for output, member in zip(outputs, self.members, strict=True):
+                fitted = clone(member).fit(matrix[fold.train], labels[fold.train])
+                output[fold.test] = fitted.predict_proba(matrix[fold.test])
+        return np.hstack(outputs)
+
     def predict_proba(self, matrix: Floats) -> Floats:
-        return self.final_.predict_proba(
-            np.hstack([each.predict_proba(matrix) for each in self.members_])
-        )
+        outputs = [member.predict_proba(matrix) for member in self.members_]
+        return self.final_.predict_proba(np.hstack(outputs))

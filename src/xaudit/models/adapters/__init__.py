@@ -1,1 +1,1 @@
-"""A user's fitted model becomes a Model. There is one file for each format."""
+"""A user's fitted model becomes a Model. `formats` lists the files that one can come in."""

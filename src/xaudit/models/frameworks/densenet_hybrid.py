@@ -1,28 +1,47 @@
-"""The DenseNet hybrid: frozen DenseNet features into an SVM, naive Bayes, XGBoost, or their vote."""
+"""The DenseNet hybrid, a classical classifier on the features of a frozen DenseNet."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.naive_bayes import GaussianNB
 
 from xaudit.data.cohort import Floats, Ints
 from xaudit.errors import InputError, suggest
-from xaudit.models.frameworks.base import OnFrozenFeatures
+from xaudit.models.frameworks.base import Tuning
+from xaudit.models.frameworks.on_frozen_features import OnFrozenFeatures
+from xaudit.models.nn.augmentation import PLAIN
 from xaudit.models.nn.backbones import Backbone
 from xaudit.models.stacking import Member, Stack, svm
 
-HEADS = ("svm", "naive-bayes", "xgboost")
+HEADS = ("svm", "naive-bayes", "xgboost", "vote")
 AUGMENTATIONS = ("mirrored", "upside down", "turned left", "turned right", "darker")
+_CALIBRATION_FOLDS = 3  # which turn the SVM's margins into probabilities
 
 
 class DenseNetHybrid(OnFrozenFeatures):
-    """`head` is one of HEADS, or "vote" for whichever of their combinations tunes best."""
+    """Frozen DenseNet features into an SVM, naive Bayes, XGBoost, or their vote.
 
-    published_method = "The DenseNet hybrid: frozen DenseNet features into an SVM, naive Bayes, XGBoost, or their vote"
+    Args:
+        backbone: A timm name, for its ImageNet weights; "NAME@FILE", for weights on disk; or
+            "NAME@untrained".
+        size: The height and width to which images are resized.
+        head: "svm", "naive-bayes" or "xgboost"; or "vote", for the mean of whichever of those are
+            together the most accurate on the tuning cases.
+        augment: Whether rarer classes are filled up with flipped, turned and darker copies.
+        C: The SVM's penalty on errors.
+        trees: How many XGBoost grows.
+        random_state: The seed of all that is random in `fit`. None counts as 0.
+    """
+
+    published_method = (
+        "The DenseNet hybrid: frozen DenseNet features into an SVM, naive Bayes, XGBoost, "
+        "or their vote"
+    )
     takes = ("image",)
     default_explainers = ("grad-cam",)
 
@@ -36,50 +55,75 @@ class DenseNetHybrid(OnFrozenFeatures):
         trees: int = 100,
         random_state: int | None = None,
     ) -> None:
-        self.backbone, self.size, self.head, self.augment = backbone, size, head, augment
-        self.C, self.trees, self.random_state = C, trees, random_state
+        self.backbone = backbone
+        self.size = size
+        self.head = head
+        self.augment = augment
+        self.C = C
+        self.trees = trees
+        self.random_state = random_state
 
     def _backbones(self) -> list[Backbone]:
         return [Backbone(self.backbone, tuple(self.size))]
 
-    def fit(self, X: pd.DataFrame, y: Any, subjects: Any = None, tuning: Any = None) -> Self:
-        if self.head not in (*HEADS, "vote"):
-            raise InputError(
-                f"There is no head '{self.head}'. {suggest(self.head, [*HEADS, 'vote'])}"
-            )
-        codes, subjects = self._start(X, y, subjects)
-        views = self._views(codes)
-        rows = np.concatenate(list(views.values()))
-        features = self._standardised(
-            np.vstack([self._encode(X.iloc[own], view) for view, own in views.items()])
-        )
+    def fit(
+        self,
+        X: pd.DataFrame,
+        y: ArrayLike,
+        subjects: ArrayLike | None = None,
+        tuning: Tuning | None = None,
+    ) -> Self:
+        """Choose the heads, if there is a vote, and fit them on all of `X`.
 
-        heads, names = self._heads(len(rows)), (self.head,)
+        Args:
+            X: Its column `image` holds paths or arrays.
+            y: Each case's class.
+            subjects: Each case's person. By default, each case is a person of its own.
+            tuning: An X and a y on which to choose the vote. By default, a fifth of the subjects.
+        """
+        if self.head not in HEADS:
+            raise InputError(f"There is no head '{self.head}'. {suggest(self.head, HEADS)}")
+        labels, subjects = self._start(X, y, subjects)
+        views = self._views(labels)
+        encoded = np.vstack([self._encode(X.iloc[rows], view) for view, rows in views.items()])
+        features = self._standardised(encoded)
+        origins = np.concatenate(list(views.values()))  # the case behind each row of `features`
+        heads = self._heads(len(origins))
+
+        chosen: Sequence[str] = [self.head]
         if self.head == "vote":
-            training, (held, truth) = self._divide(X, codes, subjects, tuning)
-            seen, held = np.isin(rows, training), self.scaler_.transform(self._encode(held))
-            trial = {
-                name: clone(head).fit(features[seen], codes[rows[seen]], subjects[rows[seen]])
-                for name, head in heads.items()
-            }
-            names = _best_vote(
-                {name: head.predict_proba(held) for name, head in trial.items()}, truth
-            )
-            self.chosen_ = {"vote": " + ".join(names)}
-        self.heads_ = [heads[name].fit(features, codes[rows], subjects[rows]) for name in names]
+            training_rows, validation = self._split(X, labels, subjects, tuning)
+            is_training = np.isin(origins, training_rows)
+            cases = origins[is_training]
+            validation_features = self.scaler_.transform(self._encode(validation.X))
+            predicted = {}
+            for name, head in heads.items():
+                trial = clone(head).fit(features[is_training], labels[cases], subjects[cases])
+                predicted[name] = trial.predict_proba(validation_features)
+            chosen = _best_vote(predicted, validation.labels)
+            self.chosen_ = {"vote": " + ".join(chosen)}
+
+        self.heads_ = [
+            heads[name].fit(features, labels[origins], subjects[origins]) for name in chosen
+        ]
         self._fit_stand_in(features)
         return self
 
-    def _views(self, codes: Ints) -> dict[str, Ints]:
+    def _views(self, labels: Ints) -> dict[str, Ints]:
         """The rows for each view. A class gets as many views as bring it nearest the largest."""
-        counts = np.bincount(codes)
-        copies = np.round(counts.max() / counts)[codes] if self.augment else np.ones(len(codes))
-        views = {
-            view: np.flatnonzero(copies > at) for at, view in enumerate(("plain", *AUGMENTATIONS))
-        }
-        return {view: rows for view, rows in views.items() if len(rows)}
+        if not self.augment:
+            return {PLAIN: np.arange(len(labels))}
+        counts = np.bincount(labels)
+        copies = np.round(counts.max() / counts)[labels]
+        views = {}
+        for copy_number, view in enumerate((PLAIN, *AUGMENTATIONS), start=1):
+            rows = np.flatnonzero(copies >= copy_number)
+            if len(rows):
+                views[view] = rows
+        return views
 
-    def _heads(self, cases: int) -> dict[str, Any]:
+    def _heads(self, cases: int) -> dict[str, Member | Stack]:
+        """Each head, unfitted, for so many training cases."""
         from xgboost import XGBClassifier
 
         classes = len(self.classes_)
@@ -87,7 +131,7 @@ class DenseNetHybrid(OnFrozenFeatures):
             n_estimators=self.trees, max_depth=4, max_bin=32, random_state=self.seed_
         )
         return {
-            "svm": Stack([Member(svm(cases, self.C), classes)], 3, self.seed_),
+            "svm": Stack([Member(svm(cases, self.C), classes)], _CALIBRATION_FOLDS, self.seed_),
             "naive-bayes": Member(GaussianNB(), classes),
             "xgboost": Member(boosted, classes),
         }
@@ -96,12 +140,13 @@ class DenseNetHybrid(OnFrozenFeatures):
         return np.mean([head.predict_proba(features) for head in self.heads_], axis=0)
 
 
-def _best_vote(predictions: dict[str, Floats], truth: Ints) -> tuple[Any, ...]:
-    def accuracy(names: tuple[str, ...]) -> float:
-        return float(
-            np.mean(np.sum([predictions[name] for name in names], axis=0).argmax(axis=1) == truth)
-        )
+def _best_vote(predicted: Mapping[str, Floats], labels: Ints) -> tuple[str, ...]:
+    """The heads whose summed probabilities are the most accurate. In a tie, the fewest."""
 
-    return max(
-        (names for size in (1, 2, 3) for names in combinations(predictions, size)), key=accuracy
-    )
+    def accuracy(voters: tuple[str, ...]) -> float:
+        votes = np.sum([predicted[name] for name in voters], axis=0)
+        return float(np.mean(votes.argmax(axis=1) == labels))
+
+    sizes = range(1, len(predicted) + 1)
+    candidates = [voters for size in sizes for voters in combinations(predicted, size)]
+    return max(candidates, key=accuracy)

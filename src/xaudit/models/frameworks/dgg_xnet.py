@@ -1,4 +1,4 @@
-"""DGG-XNet: VGG-16 and DenseNet-121, pooled and joined under a dense head; frozen, then fine-tuned."""
+"""DGG-XNet, a network of two backbones for brain MRI."""
 
 import copy
 from collections.abc import Sequence
@@ -6,21 +6,46 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from xaudit import seeds
 from xaudit.data.cohort import Floats, Ints
-from xaudit.models.frameworks.base import OnBackbones
-from xaudit.models.learner import Learner
+from xaudit.models.frameworks.base import Tuning
+from xaudit.models.frameworks.on_backbones import OnBackbones
+from xaudit.models.inputs import Labelled
+from xaudit.models.learner import Encoded, Learner
 from xaudit.models.nn.backbones import Backbone
 
 if TYPE_CHECKING:
     from xaudit.models.nn.network import Network
 
+_FINE_TUNING_SLOWDOWN = 10  # of the learning rate
+
 
 class DggXNet(OnBackbones):
-    """With one backbone, it is one of the paper's baselines."""
+    """VGG-16 and DenseNet-121, pooled and joined under a dense head.
 
-    published_method = "DGG-XNet: VGG-16 and DenseNet-121, pooled and joined under a dense head; frozen, then fine-tuned"
+    The head is trained on the frozen backbones, and then fine-tuned with the last stage of each.
+    Classes are first cut down to the size of the rarest.
+
+    Args:
+        backbones: Each is a timm name, for its ImageNet weights; "NAME@FILE", for weights on disk;
+            or "NAME@untrained". With only one, it is one of the paper's baselines.
+        size: The height and width to which images are resized.
+        hidden: The width of the head's hidden layer.
+        dropout: The share of that layer which is dropped in training.
+        learning_rate: Adam's, for the head. Fine-tuning takes a tenth of it.
+        batch_size: The most cases in one step of training.
+        patience: How many epochs in a row may fail to lower the validation loss.
+        epochs: The most epochs for the head.
+        fine_tuning_epochs: The most epochs of fine-tuning. With 0, the backbones stay frozen.
+        random_state: The seed of all that is random in `fit`. None counts as 0.
+    """
+
+    published_method = (
+        "DGG-XNet: VGG-16 and DenseNet-121, pooled and joined under a dense head; "
+        "frozen, then fine-tuned"
+    )
     takes = ("image",)
     default_explainers = ("grad-cam", "integrated-gradients")
     default_protocol = {"kind": "hold-out", "shares": [70, 20, 10]}
@@ -38,68 +63,105 @@ class DggXNet(OnBackbones):
         fine_tuning_epochs: int = 10,
         random_state: int | None = None,
     ) -> None:
-        self.backbones, self.size, self.hidden, self.dropout = backbones, size, hidden, dropout
-        self.learning_rate, self.batch_size, self.patience = learning_rate, batch_size, patience
-        self.epochs, self.fine_tuning_epochs, self.random_state = (
-            epochs,
-            fine_tuning_epochs,
-            random_state,
-        )
+        self.backbones = backbones
+        self.size = size
+        self.hidden = hidden
+        self.dropout = dropout
+        self.learning_rate = learning_rate
+        self.batch_size = batch_size
+        self.patience = patience
+        self.epochs = epochs
+        self.fine_tuning_epochs = fine_tuning_epochs
+        self.random_state = random_state
 
     def _backbones(self) -> list[Backbone]:
         return [Backbone(name, tuple(self.size)) for name in self.backbones]
 
-    def fit(self, X: pd.DataFrame, y: Any, subjects: Any = None, tuning: Any = None) -> Self:
-        codes, subjects = self._start(X, y, subjects)
-        rows, validation = self._divide(X, codes, subjects, tuning)
-        rows = rows[self._downsampled(codes[rows])]
-        sides = (X.iloc[rows], codes[rows]), validation
-        schedule = {
+    def fit(
+        self,
+        X: pd.DataFrame,
+        y: ArrayLike,
+        subjects: ArrayLike | None = None,
+        tuning: Tuning | None = None,
+    ) -> Self:
+        """Train the head, and then fine-tune.
+
+        Args:
+            X: Its column `image` holds paths or arrays.
+            y: Each case's class.
+            subjects: Each case's person. By default, each case is a person of its own.
+            tuning: An X and a y on which to stop early. By default, a fifth of the subjects.
+        """
+        labels, subjects = self._start(X, y, subjects)
+        rows, validation = self._split(X, labels, subjects, tuning)
+        rows = rows[self._balanced(labels[rows])]
+        training = Labelled(X.iloc[rows], labels[rows])
+
+        self.tuned_: dict[str, np.ndarray] = {}  # the fine-tuned weights, by name
+        self._forget_network()
+        self._fit_head(training, validation)
+        if self.fine_tuning_epochs:
+            self._fine_tune(training, validation)
+        return self
+
+    def _balanced(self, labels: Ints) -> Ints:
+        """The positions of as many random cases of each class as the rarest has."""
+        order = seeds.generator(self.seed_, "balance").permutation(len(labels))
+        shuffled = pd.Series(labels).iloc[order]
+        rarest = shuffled.value_counts().min()
+        return np.sort(shuffled.groupby(shuffled).head(rarest).index)
+
+    def _fit_head(self, training: Labelled, validation: Labelled) -> None:
+        settings = {
+            "hidden": self.hidden,
+            "dropout": self.dropout,
+            "epochs": self.epochs,
             "learning_rate": self.learning_rate,
             "batch_size": self.batch_size,
             "patience": self.patience,
         }
-
-        head = {"hidden": self.hidden, "dropout": self.dropout, "epochs": self.epochs}
-        frozen = [(self._embed(cases), classes) for cases, classes in sides]
-        self.head_ = Learner("dense", head | schedule, frozen[0], frozen[1], self.seed_)
+        self.head_ = Learner(
+            "dense",
+            settings,
+            training=Encoded(self._embed(training.X), training.labels),
+            validation=Encoded(self._embed(validation.X), validation.labels),
+            seed=self.seed_,
+        )
         self.histories_ = {"frozen": self.head_.history}
-        self.tuned_: dict[str, np.ndarray] = {}
-        self.__dict__.pop("live_", None)
 
-        if self.fine_tuning_epochs:
-            from xaudit.models.nn.fine_tuning import fine_tune
+    def _fine_tune(self, training: Labelled, validation: Labelled) -> None:
+        from xaudit.models.nn.fine_tuning import fine_tune
 
-            schedule |= {
-                "learning_rate": self.learning_rate / 10,
-                "epochs": self.fine_tuning_epochs,
-            }
-            self.tuned_, self.histories_["fine-tuned"] = fine_tune(
-                self.network(), sides, self.seed_, schedule
-            )
-            del self.live_
-        return self
+        schedule = {
+            "epochs": self.fine_tuning_epochs,
+            "learning_rate": self.learning_rate / _FINE_TUNING_SLOWDOWN,
+            "batch_size": self.batch_size,
+            "patience": self.patience,
+        }
+        self.tuned_, self.histories_["fine-tuned"] = fine_tune(
+            self.network(), training, validation, seed=self.seed_, schedule=schedule
+        )
+        self._forget_network()
 
-    def _downsampled(self, codes: Ints) -> Ints:
-        shuffled = pd.Series(codes).iloc[
-            seeds.generator(self.seed_, "balance").permutation(len(codes))
-        ]
-        return np.sort(shuffled.groupby(shuffled).head(shuffled.value_counts().min()).index)
+    def predict_proba(self, X: pd.DataFrame) -> Floats:
+        """Cases × classes, in the order of `classes_`."""
+        if self.tuned_:
+            return self.network().predict(X)
+        return self.head_.predict_proba(self._embed(X))  # whose embeddings the cache keeps
 
     def network(self) -> "Network":
+        """The whole model as a function of tensors. It is built once, and never saved."""
         import torch
 
         if "live_" not in vars(self):
-            self.live_ = self._network(copy.deepcopy(self.head_.module))
-            self.live_.module.load_state_dict(
-                {k: torch.tensor(v) for k, v in self.tuned_.items()}, strict=False
-            )
+            network = self._backbones_under(copy.deepcopy(self.head_.module))
+            tuned = {name: torch.tensor(weights) for name, weights in self.tuned_.items()}
+            network.module.load_state_dict(tuned, strict=False)
+            self.live_ = network
         return self.live_
+
+    def _forget_network(self) -> None:
+        vars(self).pop("live_", None)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "live_"}
-
-    def predict_proba(self, X: pd.DataFrame) -> Floats:
-        return (
-            self.network().predict(X) if self.tuned_ else self.head_.predict_proba(self._embed(X))
-        )

@@ -5,19 +5,31 @@ from collections.abc import Callable
 import numpy as np
 from scipy import ndimage
 
+PLAIN = "plain"
+_PLANE = (1, 2)  # pixels are channels × height × width
+_DIMMING = 0.7
+_TILT_DEGREES = 10
+_ZOOM_MARGIN = 0.05  # the share that is cut from each edge
+
+
+def _tilted(pixels: np.ndarray) -> np.ndarray:
+    return ndimage.rotate(pixels, _TILT_DEGREES, axes=_PLANE, reshape=False, order=1)
+
 
 def _zoomed(pixels: np.ndarray) -> np.ndarray:
-    rows, columns = (round(0.05 * side) for side in pixels.shape[1:])
-    return pixels[:, rows : pixels.shape[1] - rows, columns : pixels.shape[2] - columns]
+    _, height, width = pixels.shape
+    top = round(_ZOOM_MARGIN * height)
+    left = round(_ZOOM_MARGIN * width)
+    return pixels[:, top : height - top, left : width - left]
 
 
 VIEWS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "plain": lambda pixels: pixels,
+    PLAIN: lambda pixels: pixels,
     "mirrored": lambda pixels: pixels[:, :, ::-1],
     "upside down": lambda pixels: pixels[:, ::-1],
-    "turned left": lambda pixels: np.rot90(pixels, 1, (1, 2)),
-    "turned right": lambda pixels: np.rot90(pixels, 3, (1, 2)),
-    "darker": lambda pixels: 0.7 * pixels,
-    "tilted": lambda pixels: ndimage.rotate(pixels, 10, (1, 2), reshape=False, order=1),
+    "turned left": lambda pixels: np.rot90(pixels, 1, axes=_PLANE),
+    "turned right": lambda pixels: np.rot90(pixels, 3, axes=_PLANE),
+    "darker": lambda pixels: _DIMMING * pixels,
+    "tilted": _tilted,
     "zoomed": _zoomed,
 }

@@ -1,7 +1,6 @@
 """Frozen timm backbones. Each sees a given view of an image once, and the cache does the rest."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -13,17 +12,21 @@ import pandas as pd
 from xaudit import cache
 from xaudit.data.cohort import Floats
 from xaudit.data.images.scan import IMAGE, Scan, column_of
-from xaudit.errors import InputError
 from xaudit.models import runtime
-from xaudit.models.nn.augmentation import VIEWS
+from xaudit.models.nn.augmentation import PLAIN, VIEWS
+from xaudit.models.nn.backbone_weights import UNTRAINED, weights_file
 from xaudit.models.spec import ImageSpec
 from xaudit.record.folder import sha256
 
 if TYPE_CHECKING:
     from xaudit.models.nn.network import Network
+    from xaudit.models.nn.pooling import Pooled
 
-UNTRAINED = "untrained"
 _SCANS_AT_ONCE = 64
+_MOST_WITHOUT_PROGRESS = 2 * _SCANS_AT_ONCE
+
+# A scan's digest or, for a passing array such as a scan with a part removed, its id.
+_ScanKey = str | int
 
 
 @dataclass(frozen=True)
@@ -40,125 +43,112 @@ class Backbone:
 
     @property
     def label(self) -> str:
+        """The architecture without the tag of its weights, as in "vgg16"."""
         return self.architecture.partition(".")[0]
 
     @property
+    def _source(self) -> str:
+        return self.name.partition("@")[2]
+
+    @property
     def libraries(self) -> list[str]:
-        source = self.name.partition("@")[2]
-        if not source:
+        """Those that fetch, read and run it."""
+        if not self._source:
             return ["torch", "timm", "huggingface_hub", "safetensors"]
-        if source.endswith(".safetensors"):
+        if self._source.endswith(".safetensors"):
             return ["torch", "timm", "safetensors"]
         return ["torch", "timm"]
 
     def file(self) -> Path | None:
-        return _weights_file(self.name)
+        """That of its weights, or None if it is untrained."""
+        return weights_file(self.architecture, self._source)
 
-    def module(self) -> Any:
+    def module(self) -> "Pooled":
         """A fresh module from pixels in 0..1 to pooled features."""
         from xaudit.models.nn.pooling import Pooled
 
         return Pooled(self.architecture, self.file(), self.stretch)
 
-    def embed(self, images: Sequence[Any], view: str = "plain") -> Floats:
+    def embed(self, images: Iterable[Any], view: str = PLAIN) -> Floats:
+        """Cases × features, for one of `augmentation.VIEWS` of each image, path or Scan."""
         settings = runtime.current.get()
-        scans = [Scan.of(each) for each in images]
-        # An array without a digest is a passing one, such as a scan with a part removed.
-        scans = [scan.identified() if isinstance(scan.source, Path) else scan for scan in scans]
-        names = [scan.digest or id(scan) for scan in scans]
-        store, prefix = (
-            cache.store(settings.cache),
-            _identity(self, settings.device, settings.precision),
-        )
-        found: dict[str | int, Any] = {
-            name: store.get(f"{prefix} {view} {name}")
-            for name in set(names)
-            if isinstance(name, str)
-        }
-        pending = list(
-            {n: scan for n, scan in zip(names, scans, strict=True) if found.get(n) is None}.items()
-        )
-        shown = settings.progress if len(pending) > 2 * _SCANS_AT_ONCE and found else None
-        for start in range(0, len(pending), _SCANS_AT_ONCE):
-            if shown:
-                shown(f"{self.label}: reading scans ({view})", start, len(pending))
-            part = pending[start : start + _SCANS_AT_ONCE]
-            views = column_of(Scan(VIEWS[view](scan.pixels(self.size))) for _, scan in part)
-            outputs = (
-                _network(self, settings.device)
-                .outputs(pd.DataFrame({IMAGE: views}))
-                .float()
-                .numpy()
-            )
+        store = cache.store(settings.cache)
+        prefix = f"{self._identity(settings.device, settings.precision)} {view}"
+        scans = [_identified_if_file(Scan.of(image)) for image in images]
+        keys: list[_ScanKey] = [scan.digest if scan.digest else id(scan) for scan in scans]
+
+        embeddings: dict[_ScanKey, bytes] = {}
+        pending: dict[_ScanKey, Scan] = {}
+        for key, scan in dict(zip(keys, scans, strict=True)).items():
+            kept = store.get(f"{prefix} {key}") if scan.digest else None
+            if kept is None:
+                pending[key] = scan
+            else:
+                embeddings[key] = kept
+
+        for batch in self._embed_in_batches(pending, view):
+            embeddings |= batch
             with store.transact():
-                for (name, _), features in zip(part, outputs, strict=True):
-                    found[name] = features.tobytes()
-                    if isinstance(name, str):
-                        store.set(f"{prefix} {view} {name}", found[name])
-        if shown:
-            shown(f"{self.label}: reading scans ({view})", len(pending), len(pending))
-        return np.array([np.frombuffer(found[name], np.float32) for name in names])
+                for key, embedding in batch.items():
+                    if pending[key].digest:
+                        store.set(f"{prefix} {key}", embedding)
+        return np.array([np.frombuffer(embeddings[key], np.float32) for key in keys])
+
+    def _embed_in_batches(
+        self, scans: Mapping[_ScanKey, Scan], view: str
+    ) -> Iterator[dict[_ScanKey, bytes]]:
+        """Each batch's embeddings, as the bytes of their float32s."""
+        settings = runtime.current.get()
+        keys = list(scans)
+        title = f"{self.label}: reading scans ({view})"
+        # Passing arrays come from an explainer, which shows its own progress.
+        are_passing = not any(scan.digest for scan in scans.values())
+        is_quiet = are_passing or len(keys) <= _MOST_WITHOUT_PROGRESS
+        progress = None if is_quiet else settings.progress
+
+        for start in range(0, len(keys), _SCANS_AT_ONCE):
+            if progress:
+                progress(title, start, len(keys))
+            batch = keys[start : start + _SCANS_AT_ONCE]
+            altered = [Scan(VIEWS[view](scans[key].pixels(self.size))) for key in batch]
+            network = _loaded_network(self, self._identity(settings.device))
+            features = network.outputs(pd.DataFrame({IMAGE: column_of(altered)})).float().numpy()
+            yield {key: row.tobytes() for key, row in zip(batch, features, strict=True)}
+        if progress:
+            progress(title, len(keys), len(keys))
+
+    def _identity(self, *settings: str) -> str:
+        """A digest of all that its embeddings depend on, apart from the image."""
+        file = self.file()
+        weights = None if file is None else _file_digest(file, file.stat().st_mtime_ns)
+        code = (cache.source_digest(), cache.library_versions())
+        return cache.key(self.architecture, self.size, self.stretch, weights, settings, code)
 
 
 def located(names: Any, folder: Path) -> Any:
     """A backbone's name, or lists of them, with files of weights found from `folder`."""
     if isinstance(names, list | tuple):
-        return [located(each, folder) for each in names]
+        return [located(name, folder) for name in names]
     architecture, _, source = str(names).partition("@")
-    return names if source in ("", UNTRAINED) else f"{architecture}@{folder / source}"
+    if source in ("", UNTRAINED):
+        return names
+    return f"{architecture}@{folder / source}"
 
 
-def _weights_file(name: str) -> Path | None:
-    architecture, _, source = name.partition("@")
-    if not re.fullmatch(r"[\w.-]+", architecture):  # timm would fetch from any address
-        raise InputError(f"'{architecture}' is not the name of a timm architecture.")
-    if source == UNTRAINED:
-        return None
-    if source and not Path(source).is_file():
-        raise InputError(f"There is no file of weights {source}.")
-    return Path(source) if source else _download(architecture)
+def _identified_if_file(scan: Scan) -> Scan:
+    """A file gets a digest. An array that has none is a passing one, and not worth keeping."""
+    return scan.identified() if isinstance(scan.source, Path) else scan
 
 
 @lru_cache
-def _download(name: str) -> Path:
-    """The network is used only for weights that are not on this machine yet."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    try:
-        if "." not in name:
-            import timm
-
-            name += f".{getattr(timm.get_pretrained_cfg(name), 'tag', '')}"
-        place = f"timm/{name}", "model.safetensors"
-        known = try_to_load_from_cache(*place)
-        return Path(known if isinstance(known, str) else hf_hub_download(*place))
-    except Exception as error:
-        raise InputError(
-            f"The ImageNet weights of '{name}' cannot be fetched ({type(error).__name__}). Check "
-            f'the name, or copy them here and write "{name}@FILE".'
-        ) from error
-
-
-@lru_cache
-def _digest(file: Path, modified: int) -> str:
+def _file_digest(file: Path, modified: int) -> str:
+    """`modified` is there only so that a file which has changed is read again."""
     return sha256(file)
 
 
-def _identity(backbone: Backbone, *settings: str) -> str:
-    file = backbone.file()
-    weights = file and _digest(file, file.stat().st_mtime_ns)
-    code = cache.source_digest(), cache.library_versions()
-    return cache.key(
-        backbone.architecture, backbone.size, backbone.stretch, weights, settings, code
-    )
-
-
-def _network(backbone: Backbone, device: str) -> "Network":
-    return _loaded(backbone, _identity(backbone, device))
-
-
 @lru_cache(maxsize=4)
-def _loaded(backbone: Backbone, identity: str) -> "Network":
+def _loaded_network(backbone: Backbone, identity: str) -> "Network":
+    """`identity` is there only so that other weights, or another device, get a new network."""
     from xaudit.models.nn.network import Network
 
     return Network(backbone.module(), ImageSpec(size=backbone.size, channels=3))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -12,79 +13,79 @@ from torch import Tensor, nn
 
 from xaudit.data.cohort import Floats
 from xaudit.data.images.scan import IMAGE, Scan
-from xaudit.data.tables.visits import HISTORY
 from xaudit.errors import InputError, ModelError
 from xaudit.models import runtime
-from xaudit.models.nn.tracing import prepared
+from xaudit.models.inputs import clinical_columns
+from xaudit.models.nn.fast_copy import fast_copy
 from xaudit.models.spec import ImageSpec
 
-BFLOAT16_TOLERANCE = 0.02
+BFLOAT16_TOLERANCE = 0.02  # of the outputs' size
 
 
-def as_numbers(table: pd.DataFrame) -> Floats:
-    return table.drop(columns=[IMAGE, HISTORY], errors="ignore").to_numpy(
-        np.float32, na_value=np.nan
-    )
+def _clinical_numbers(table: pd.DataFrame) -> Floats:
+    return clinical_columns(table).to_numpy(np.float32, na_value=np.nan)
 
 
 @dataclass(eq=False)
 class Network:
-    module: Any
+    """Turns rows of a cohort's inputs into tensors, runs a module on them, and reads its output."""
+
+    module: Any  # the user's own, which is never changed
     view: ImageSpec = field(default_factory=ImageSpec)
     inputs: Sequence[str] = (IMAGE,)  # the arguments of `module`: "image" and "table", in order
-    context: Callable[[pd.DataFrame], Floats] = as_numbers  # gives the "table" argument
-    logits: bool = True
+    context: Callable[[pd.DataFrame], Floats] = _clinical_numbers  # gives the "table" argument
+    logits: bool = True  # whether it gives logits, or else probabilities
     key: int | str | None = None  # which of several outputs holds the classes
     layers: Sequence[str] = ()  # for Grad-CAM
     stand_in: bool = False  # whether it only imitates the model that decides
-    fast: Any = None  # the copy that is run
+    fast: Any = None  # the copy that is run, once `ready` has made it
 
     @property
     def differentiable(self) -> bool:
         return isinstance(self.module, nn.Module)
 
-    def ready(self, table: pd.DataFrame) -> Any:
-        if self.fast is None and self.differentiable:
-            with torch.inference_mode(False):
-                self.fast = prepared(self.module, self.tensors(table[:1]))
+    @property
+    def _runnable(self) -> Any:
         return self.module if self.fast is None else self.fast
 
+    def ready(self, table: pd.DataFrame) -> Any:
+        """What is run: a torch module's fast copy, tried on the first row, or else `module`."""
+        if self.fast is None and self.differentiable:
+            with torch.inference_mode(False):
+                self.fast = fast_copy(self.module, self.tensors(table[:1]))
+        return self._runnable
+
     def chunks(self, table: pd.DataFrame) -> list[slice]:
-        size = runtime.batch_size(int(np.prod(self.view.size or [1])))
+        """The table's rows, in batches of the best size for the device."""
+        pixels = 1 if self.view.size is None else prod(self.view.size)
+        size = runtime.batch_size(pixels)
         return [slice(start, start + size) for start in range(0, len(table), size)]
 
     def normalised(self, pixels: Tensor) -> Tensor:
-        shape = (-1,) + (1,) * (pixels.ndim - 2)
-        mean, std = (
-            pixels.new_tensor(each).reshape(shape) for each in (self.view.mean, self.view.std)
-        )
+        """A batch of pixels in 0..1, as the module takes them."""
+        spatial_axes = pixels.ndim - 2
+        by_channel = (-1,) + (1,) * spatial_axes
+        mean = pixels.new_tensor(self.view.mean).reshape(by_channel)
+        std = pixels.new_tensor(self.view.std).reshape(by_channel)
         return (pixels - mean) / std
 
     def tensors(self, table: pd.DataFrame) -> tuple[Tensor, ...]:
-        device = runtime.device() if self.differentiable else "cpu"
+        """The module's arguments for these rows."""
+        device = runtime.device() if self.differentiable else torch.device("cpu")
+        return tuple(self._tensor(kind, table, device) for kind in self.inputs)
 
-        def argument(name: str) -> Tensor:
-            if name != IMAGE:
-                return torch.tensor(self.context(table), dtype=torch.float32, device=device)
-            pixels = [
-                Scan.of(each).pixels(self.view.size, self.view.channels) for each in table[IMAGE]
-            ]
-            return self.normalised(torch.from_numpy(np.stack(pixels)).contiguous().to(device))
-
-        return tuple(map(argument, self.inputs))
+    def _tensor(self, kind: str, table: pd.DataFrame, device: torch.device) -> Tensor:
+        if kind != IMAGE:
+            return torch.tensor(self.context(table), dtype=torch.float32, device=device)
+        scans = [Scan.of(image) for image in table[IMAGE]]
+        pixels = np.stack([scan.pixels(self.view.size, self.view.channels) for scan in scans])
+        return self.normalised(torch.from_numpy(pixels).contiguous().to(device))
 
     def raw(self, *tensors: Tensor) -> Tensor:
         """The output that holds the classes, as cases × columns."""
-        output = (self.module if self.fast is None else self.fast)(*tensors)
-        if self.key is not None:
-            output = output[self.key]
-        elif isinstance(output, Mapping) and "logits" in output:
-            output = output["logits"]
-        elif isinstance(output, Mapping | tuple):
-            output = _only_candidate(
-                list(output.values() if isinstance(output, Mapping) else output)
-            )
-        output = output if isinstance(output, Tensor) else torch.tensor(np.asarray(output))
+        output = _class_output(self._runnable(*tensors), self.key)
+        if not isinstance(output, Tensor):
+            output = torch.tensor(np.asarray(output))
         return output.reshape(len(tensors[0]), -1)
 
     def scores(self, *tensors: Tensor) -> Tensor:
@@ -92,50 +93,73 @@ class Network:
         output = self.raw(*tensors)
         if output.shape[1] > 1:
             return output
-        return torch.cat([-output if self.logits else 1 - output, output], dim=1)
+        opposite = -output if self.logits else 1 - output
+        return torch.cat([opposite, output], dim=1)
 
     def outputs(self, table: pd.DataFrame) -> Tensor:
+        """`raw` for every row, without gradients, as doubles on the CPU."""
         self.ready(table)
-        halved = runtime.current.get().precision == "bfloat16" and self.differentiable
-
-        def run(rows: pd.DataFrame, halved: bool) -> Tensor:
-            with torch.no_grad(), torch.autocast(runtime.device().type, torch.bfloat16, halved):
-                return self.raw(*self.tensors(rows)).cpu().double()
-
-        chunks = self.chunks(table)
-        outputs = torch.cat([run(table[rows], halved) for rows in chunks])
-        if halved:
-            sample = slice(None, None, max(len(table) // 2, 1))
-            exact = run(table[sample], False)
-            error = float((outputs[sample] - exact).norm() / exact.norm().clamp(min=1))
-            if error > BFLOAT16_TOLERANCE:
-                raise InputError(
-                    f'bfloat16 moves the outputs by {error:.0%}. Set `precision = "float32"`.'
-                )
+        bfloat16 = self.differentiable and runtime.current.get().precision == "bfloat16"
+        batches = [self._run(table[rows], bfloat16=bfloat16) for rows in self.chunks(table)]
+        outputs = torch.cat(batches)
+        if bfloat16:
+            self._check_bfloat16(table, outputs)
         return outputs
 
+    def _run(self, rows: pd.DataFrame, *, bfloat16: bool) -> Tensor:
+        precision = torch.autocast(runtime.device().type, torch.bfloat16, enabled=bfloat16)
+        with torch.no_grad(), precision:
+            return self.raw(*self.tensors(rows)).cpu().double()
+
+    def _check_bfloat16(self, table: pd.DataFrame, outputs: Tensor) -> None:
+        """Run two or three of the rows again in full precision, and refuse a real difference."""
+        step = max(len(table) // 2, 1)
+        exact = self._run(table[::step], bfloat16=False)
+        error = float((outputs[::step] - exact).norm() / exact.norm().clamp(min=1))
+        if error > BFLOAT16_TOLERANCE:
+            raise InputError(
+                f'bfloat16 moves the outputs by {error:.0%}. Set `precision = "float32"`.'
+            )
+
     def predict(self, table: pd.DataFrame) -> Floats:
+        """Probabilities, in the module's own order of classes."""
         output = self.outputs(table)
-        if self.logits and output.shape[1] == 1:
-            output = torch.cat([torch.zeros_like(output), output], dim=1)
-        return (output.softmax(dim=1) if self.logits else output).numpy()
+        if not self.logits:
+            return output.numpy()
+        if output.shape[1] == 1:
+            output = torch.cat([torch.zeros_like(output), output], dim=1)  # softmax gives sigmoid
+        return output.softmax(dim=1).numpy()
 
     @contextmanager
     def with_gradients(self, table: pd.DataFrame) -> Iterator[None]:
         """Gradients flow inside, whatever the caller has switched off."""
-        recurrent = any(isinstance(each, nn.RNNBase) for each in self.ready(table).modules())
+        is_recurrent = any(isinstance(layer, nn.RNNBase) for layer in self.ready(table).modules())
         # cuDNN's recurrent layers give no gradients in eval mode.
         cudnn = torch.backends.cudnn.flags(
-            enabled=not recurrent, deterministic=True, allow_tf32=False
+            enabled=not is_recurrent, deterministic=True, allow_tf32=False
         )
         with torch.inference_mode(False), torch.enable_grad(), cudnn:
             yield
 
 
-def _only_candidate(outputs: list[Any]) -> Any:
-    flat = [each for each in outputs if hasattr(each, "ndim") and each.ndim in (1, 2)]
-    if len(flat) != 1:
+def _class_output(returned: Any, key: int | str | None) -> Any:
+    """Of what a module has returned, the part that holds the classes."""
+    if key is not None:
+        return returned[key]
+    if isinstance(returned, Mapping):
+        if "logits" in returned:
+            return returned["logits"]
+        return _only_candidate(list(returned.values()))
+    if isinstance(returned, tuple):
+        return _only_candidate(returned)
+    return returned
+
+
+def _only_candidate(outputs: Sequence[Any]) -> Any:
+    """Only a vector or a matrix can hold the classes."""
+    candidates = [output for output in outputs if getattr(output, "ndim", None) in (1, 2)]
+    if len(candidates) != 1:
         raise ModelError(
             f"the model returns {len(outputs)} outputs; say which holds the classes with `output_key`"
         )
-    return flat[0]
+    return candidates[0]

@@ -1,6 +1,5 @@
-"""The torch side of the backbones: pooled features, and several of them under one head."""
+"""A timm backbone as a torch module, from pixels to pooled features."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,59 +9,53 @@ from torch import Tensor, nn
 
 from xaudit.models.nn.training import seeded
 
+_WHOLE_IMAGE = (1, 2, 3)  # the axes of one image in a batch
+_LEAST_RANGE = 1e-6
+
 
 class Pooled(nn.Module):
-    """The global average of a timm model's last grid of features. Grad-CAM reads `grid`."""
+    """The global average of a timm model's last grid of features. Grad-CAM reads `grid`.
+
+    Args:
+        architecture: Its name in timm.
+        weights: A file, or None for random weights that are the same every time.
+        stretch: Whether each image's own range first becomes 0..1.
+    """
 
     mean: Tensor
     std: Tensor
 
     def __init__(self, architecture: str, weights: Path | None, stretch: bool) -> None:
         super().__init__()
-        overlay = {"file": str(weights)} if weights else None
+        overlay = None if weights is None else {"file": str(weights)}
         with seeded(0):
             trunk: Any = timm.create_model(
-                architecture, bool(weights), pretrained_cfg_overlay=overlay, num_classes=0
+                architecture,
+                pretrained=weights is not None,
+                pretrained_cfg_overlay=overlay,
+                num_classes=0,
             )
-        self.trunk = trunk
         if hasattr(trunk, "pre_logits"):
             trunk.pre_logits = nn.Identity()  # VGG's dense layers, which hold most of its size
-        self.grid, self.stretch = nn.Identity(), stretch
+        self.trunk = trunk
+        self.grid = nn.Identity()
+        self.stretch = stretch
         for name in ("mean", "std"):
-            self.register_buffer(name, torch.tensor(trunk.pretrained_cfg[name]).reshape(-1, 1, 1))
+            by_channel = torch.tensor(trunk.pretrained_cfg[name]).reshape(-1, 1, 1)
+            self.register_buffer(name, by_channel)
         self.eval().requires_grad_(False)
 
     def forward(self, pixels: Tensor) -> Tensor:
         if self.stretch:
-            pixels = pixels - pixels.amin(dim=(1, 2, 3), keepdim=True)
-            pixels = pixels / pixels.amax(dim=(1, 2, 3), keepdim=True).clamp(min=1e-6)
-        return self.pool(self.trunk.forward_features((pixels - self.mean) / self.std))
+            pixels = pixels - pixels.amin(dim=_WHOLE_IMAGE, keepdim=True)
+            pixels = pixels / pixels.amax(dim=_WHOLE_IMAGE, keepdim=True).clamp(min=_LEAST_RANGE)
+        normalised = (pixels - self.mean) / self.std
+        return self.pool(self.trunk.forward_features(normalised))
 
     def pool(self, features: Tensor) -> Tensor:
+        """Cases × channels, from the trunk's grid or from a transformer's tokens."""
         if getattr(self.trunk, "output_fmt", None) == "NHWC":
             features = features.movedim(-1, 1)
-        return self.grid(features).mean(dim=1 if features.ndim == 3 else (2, 3))
-
-
-class Fused(nn.Module):
-    """Any other inputs, then each backbone's features, side by side under one head."""
-
-    def __init__(self, branches: Mapping[str, nn.Module], head: nn.Module) -> None:
-        super().__init__()
-        self.names = list(branches)
-        for name, branch in branches.items():
-            self.add_module(name, branch)
-        self.head = head
-
-    def forward(self, pixels: Tensor, *others: Tensor) -> Tensor:
-        return self.head(
-            torch.cat([*others, *(getattr(self, name)(pixels) for name in self.names)], dim=1)
-        )
-
-
-def linear(weights: object, bias: object) -> nn.Linear:
-    state = {"weight": torch.tensor(weights), "bias": torch.tensor(bias)}
-    with seeded(0):
-        layer = nn.Linear(*state["weight"].shape[::-1])
-    layer.load_state_dict(state)
-    return layer
+        features = self.grid(features)
+        are_tokens = features.ndim == 3
+        return features.mean(dim=1 if are_tokens else (2, 3))

@@ -1,34 +1,44 @@
 """Adam with early stopping, shared by every network that a recipe trains."""
 
 import copy
+import math
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from xaudit.data.cohort import Ints
+from xaudit.data.cohort import Floats, Ints
 
-History = dict[str, list[float]]
-Examples = tuple[Sequence[Any], Ints]  # an array for each argument of the module, and the classes
-_GENERATOR = threading.RLock()
+History = dict[str, list[float]]  # each series has a value for each epoch
+_GLOBAL_GENERATORS = threading.RLock()
+
+
+class Examples(NamedTuple):
+    inputs: Sequence[np.ndarray]  # an array for each argument of the module
+    labels: Ints
+
+
+class _Performance(NamedTuple):
+    loss: float
+    accuracy: float
 
 
 @contextmanager
 def seeded(seed: int) -> Iterator[None]:
     """For code that draws from the global generators, which are left as they were."""
-    with _GENERATOR, torch.random.fork_rng():
-        state = np.random.get_state()
+    with _GLOBAL_GENERATORS, torch.random.fork_rng():
+        numpy_state = np.random.get_state()
         try:
             np.random.seed(seed)
             torch.manual_seed(seed)
             yield
         finally:
-            np.random.set_state(state)
+            np.random.set_state(numpy_state)
 
 
 def train(
@@ -44,54 +54,90 @@ def train(
     balanced: bool = False,
     set_mode: Callable[[bool], object] | None = None,
 ) -> History:
-    """Leaves the module with the weights that had the lowest validation loss, its first included."""
-    trainable = [weight for weight in module.parameters() if weight.requires_grad]
-    device, set_mode = trainable[0].device, set_mode or module.train
-    optimiser = torch.optim.Adam(trainable, learning_rate, weight_decay=weight_decay)
-    counts = np.bincount(training[1], minlength=validation[1].max() + 1)
-    weights = counts.mean() / counts.clip(1) if balanced else np.ones(len(counts))
+    """Train in place, and leave the weights with the least validation loss, the first included.
 
-    def epoch(examples: Examples, learning: bool) -> tuple[float, float]:
-        inputs, classes = examples
-        order = torch.randperm(len(classes)).numpy() if learning else np.arange(len(classes))
-        set_mode(learning)
-        total, right = 0.0, 0
-        for rows in np.array_split(order, -(-len(order) // batch_size)):
-            with torch.set_grad_enabled(learning):
-                logits = module(*(_tensor(each[rows], device) for each in inputs))
-                truth = torch.tensor(classes[rows], device=device)
-                losses = functional.cross_entropy(logits, truth, reduction="none")
-                loss = (losses * _tensor(weights[classes[rows]], device)).mean()
-            if learning:
-                optimiser.zero_grad()
-                (loss + getattr(module, "penalty", 0)).backward()
-                optimiser.step()
-            total, right = (
-                total + loss.item() * len(rows),
-                right + int((logits.argmax(1) == truth).sum()),
-            )
-        return total / len(order), right / len(order)
+    Args:
+        module: Gives logits. If it has a `penalty` after a call, that is added to the loss.
+        training: The cases to learn from.
+        validation: The cases that decide when to stop.
+        learning_rate: Adam's.
+        epochs: The most passes over the training cases.
+        patience: How many epochs in a row may bring no improvement.
+        batch_size: The most cases in one step.
+        weight_decay: Adam's.
+        balanced: Whether each class gets the same total weight in the loss.
+        set_mode: Switches training mode on or off, in place of `module.train`.
+    """
+    trainable = [weight for weight in module.parameters() if weight.requires_grad]
+    optimiser = torch.optim.Adam(trainable, learning_rate, weight_decay=weight_decay)
+    if set_mode is None:
+        set_mode = module.train
+    counts = np.bincount(training.labels, minlength=validation.labels.max() + 1)
+    class_weights = counts.mean() / counts.clip(1) if balanced else np.ones(len(counts))
+
+    def learn() -> _Performance:
+        set_mode(True)
+        return _run_epoch(module, training, class_weights, batch_size, optimiser)
+
+    def validate() -> _Performance:
+        set_mode(False)
+        return _run_epoch(module, validation, class_weights, batch_size, optimiser=None)
 
     history: History = {
-        name: [] for name in ("loss", "accuracy", "validation_loss", "validation_accuracy")
+        "loss": [],
+        "accuracy": [],
+        "validation_loss": [],
+        "validation_accuracy": [],
     }
     with torch.inference_mode(False):
-        least, best, waited = epoch(validation, False)[0], copy.deepcopy(module.state_dict()), 0
-        while len(history["loss"]) < epochs and waited < patience:
-            for series, value in zip(
-                history.values(), epoch(training, True) + epoch(validation, False), strict=True
-            ):
-                series.append(value)
-            waited += 1
-            if history["validation_loss"][-1] < least:
-                least, best, waited = (
-                    history["validation_loss"][-1],
-                    copy.deepcopy(module.state_dict()),
-                    0,
-                )
-        module.load_state_dict(best)
+        least_loss = validate().loss
+        best_state = copy.deepcopy(module.state_dict())
+        epochs_since_best = 0
+        while len(history["loss"]) < epochs and epochs_since_best < patience:
+            learned = learn()
+            validated = validate()
+            history["loss"].append(learned.loss)
+            history["accuracy"].append(learned.accuracy)
+            history["validation_loss"].append(validated.loss)
+            history["validation_accuracy"].append(validated.accuracy)
+            epochs_since_best += 1
+            if validated.loss < least_loss:
+                least_loss = validated.loss
+                best_state = copy.deepcopy(module.state_dict())
+                epochs_since_best = 0
+        module.load_state_dict(best_state)
     return history
 
 
-def _tensor(array: Any, device: torch.device) -> Tensor:
-    return torch.tensor(array, dtype=torch.float32, device=device)
+def _run_epoch(
+    module: nn.Module,
+    examples: Examples,
+    class_weights: Floats,
+    batch_size: int,
+    optimiser: torch.optim.Optimizer | None,
+) -> _Performance:
+    """One pass over the cases. With an optimiser, they are shuffled and learned from."""
+    device = next(module.parameters()).device
+    cases = len(examples.labels)
+    order = np.arange(cases) if optimiser is None else torch.randperm(cases).numpy()
+
+    def floats(array: np.ndarray) -> Tensor:
+        return torch.tensor(array, dtype=torch.float32, device=device)
+
+    total_loss = 0.0
+    correct = 0
+    # Batches of nearly equal size leave no lone case at the end, which a batch norm cannot take.
+    for rows in np.array_split(order, math.ceil(cases / batch_size)):
+        labels = examples.labels[rows]
+        targets = torch.tensor(labels, device=device)
+        with torch.set_grad_enabled(optimiser is not None):
+            logits = module(*(floats(array[rows]) for array in examples.inputs))
+            losses = functional.cross_entropy(logits, targets, reduction="none")
+            loss = (losses * floats(class_weights[labels])).mean()
+        if optimiser is not None:
+            optimiser.zero_grad()
+            (loss + getattr(module, "penalty", 0)).backward()
+            optimiser.step()
+        total_loss += loss.item() * len(rows)
+        correct += int(torch.count_nonzero(logits.argmax(dim=1) == targets))
+    return _Performance(loss=total_loss / cases, accuracy=correct / cases)

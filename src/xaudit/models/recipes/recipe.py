@@ -136,7 +136,7 @@ def _require_libraries(classifier: BaseEstimator, spec: ModelSpec) -> None:
                 variant = clone(classifier)
                 _set_params(variant, {name: value})
                 require_libraries(variant, purpose)
-    except (TypeError, AttributeError) as error:  # such as a number in place of a list of names
+    except TypeError as error:  # such as a number in place of a list of names
         raise InputError(
             f"{type(classifier).__name__} has a parameter of the wrong kind: {error}."
         ) from error
