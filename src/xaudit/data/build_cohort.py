@@ -1,27 +1,23 @@
 """A spec's tables become one Cohort."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial, reduce
-from typing import Any
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
 
 from xaudit import cache
-from xaudit.data.attach_images import FIELD, read_atlas, read_scans
-from xaudit.data.cohort import MAIN, Cohort, count, dense
+from xaudit.data.attach_images import attach_images
+from xaudit.data.cases import read_cases
+from xaudit.data.cohort import MAIN, Cohort, Ints, count, dense
 from xaudit.data.images.near_duplicates import alike
-from xaudit.data.images.scan import IMAGE, column_of
-from xaudit.data.spec import DataSpec, OtherCohort
-from xaudit.data.tables import roles
-from xaudit.data.tables.levels import is_continuous, to_levels
+from xaudit.data.images.scan import column_of
+from xaudit.data.regions.masks import read_atlas
+from xaudit.data.regions.region import Region
+from xaudit.data.spec import DataSpec
+from xaudit.data.tables.features import feature_names, read_columns
+from xaudit.data.tables.groups import fairness_groups, group_columns
 from xaudit.data.tables.table import Table, fold
-from xaudit.data.tables.visits import HISTORY
-from xaudit.errors import InputError, listing
-
-MAX_FEATURES = 20_000
-MAX_GROUP_LEVELS = 1_000
 
 
 def build_cohort(
@@ -32,231 +28,126 @@ def build_cohort(
     *,
     cached: bool = False,
 ) -> Cohort:
-    """`classes` are the classes to expect, where something other than the labels names them."""
-    features = _feature_names(spec, main)
-    grouped = [*spec.groups, *spec.bands, *(name for names in spec.intersections for name in names)]
-    columns = list(dict.fromkeys([*features, *map(main.find, grouped)]))
+    """The labelled rows of all tables, as cases in canonical order.
+
+    Args:
+        spec: The role of each column.
+        main: The table of `[data]`.
+        others: The tables of further cohorts, by name.
+        classes: The classes to expect, where something other than the labels names them.
+        cached: Whether to reuse what an earlier run learned from the same image files.
+    """
     tables = {MAIN: main, **others}
-    cases = {name: _read_roles(spec, name, table) for name, table in tables.items()}
-    unlabelled = {name: int(frame.label.isna().sum()) for name, frame in cases.items()}
-    classes = roles.order_classes(
-        classes or cases[MAIN].label.dropna().unique(), spec.positive, spec.label
-    )
-    for name, table in tables.items():
-        cases[name]["label"] = _class_positions(spec, table, cases[name].label, classes)
+    features = feature_names(spec, main)
+    only_groups = [name for name in group_columns(spec, main) if name not in features]
+    cases_by_table, classes = read_cases(spec, tables, classes)
+    values = read_columns(spec, list(tables.values()), [*features, *only_groups])
 
-    case = pd.concat(cases.values(), ignore_index=True)
-    categorical = set(map(main.find, spec.categorical))
-    values = pd.DataFrame(
-        {name: _read_column(name, list(tables.values()), name in categorical) for name in columns},
-        index=case.index,
-    )
-    labelled = case.label.notna()
-    counts: dict[str, Any] = {"unlabelled": unlabelled, "table_rows": len(main.frame)}
+    cases = pd.concat(cases_by_table.values(), ignore_index=True).dropna(subset="label")
+    unlabelled = {name: int(rows["label"].isna().sum()) for name, rows in cases_by_table.items()}
+    imageless: dict[str, int] = {}
+    stray_regions: dict[str, int] = {}
     if spec.image:
-        pictures, counts["imageless"], counts["stray_regions"] = _scans(spec, tables, cases, cached)
-        case = case[labelled].join(pictures, how="inner")
-        case, values = case.reset_index(), values.loc[case.index].reset_index(drop=True)
-    else:
-        case, values = case[labelled].reset_index(), values[labelled].reset_index(drop=True)
-    names = sorted(set(case.source[case.source.notna()].unique()) - set(others)) + list(others)
-    sources = pd.Categorical(case.source, categories=names)
-    labels = case.label.to_numpy(np.int64)
+        images = attach_images(spec.image, tables, cases_by_table, cached=cached)
+        cases = cases.join(images.by_row, how="inner")
+        imageless = images.imageless
+        stray_regions = images.stray_regions
+    structures = {}
+    if spec.atlas:
+        structures = read_atlas(main.folder / spec.atlas, spec.structures, cases["scan"].iloc[0])
 
-    identities = _ranks(case.subject)  # -1 without subject IDs
-    content = [_ranks(values[name]) for name in sorted(features, key=fold)]
-    content += [_ranks(case.scan.map(lambda scan: scan.digest))] if spec.image else []
-    ties = [labels, *(_ranks(values[name]) for name in columns[len(features) :]), _ranks(case.part)]
-    order = np.lexsort([sources.codes, identities, *content, *ties][::-1])
-    people = np.argsort(order)  # without IDs, each case is taken as someone else's
-    imaging = _imaging(spec, main, case, order, cached) if spec.image else {}
+    # The slices of one volume share their row, and so its values.
+    values = values.loc[cases.index]
+    cases = cases.reset_index(names="joined_row")
+    cases["source"] = _sources(cases["source"], list(others))
+    cases["identity"] = _ranks(cases["subject"])
+    order = _canonical_order(cases, values[features], values[only_groups])
+    cases = cases.iloc[order]
+    values = values.iloc[order].reset_index(drop=True)
+
+    scans = None
+    regions = None
+    likeness = None
     if spec.image:
-        same = imaging["likeness"] if spec.link_scans else case["index"].to_numpy()
-        people = pd.Series(people).groupby(same).transform("min").to_numpy()
-    subjects = dense(np.where(identities >= 0, identities, identities.max() + 1 + people))
+        scans = cases["scan"].to_numpy()
+        regions = _regions(spec, cases, structures)
+        likeness = _likeness(cases, cached=cached)
+    subjects = _subjects(cases, likeness if spec.link_scans else None)
     return Cohort(
         table=values[features],
-        labels=labels,
+        labels=cases["label"].to_numpy(np.int64, copy=True),
         classes=classes,
         subjects=subjects,
-        rows=case.row.to_numpy(),
-        groups=_groups(spec, main, values, subjects),
-        sources=sources,
-        parts=pd.Categorical(case.part) if spec.split else None,
-        unidentified=frozenset(sources[identities < 0].unique()),
-        visits=case.visit.to_numpy() if spec.visit else None,
-        **counts,
-        **imaging,
-    ).take(order)
+        rows=cases["row"].to_numpy(copy=True),
+        groups=fairness_groups(spec, main, values, count(subjects)),
+        sources=cases["source"].array,
+        parts=pd.Categorical(cases["part"]) if spec.split else None,
+        unidentified=frozenset(cases.loc[cases["subject"].isna(), "source"].unique()),
+        unlabelled=unlabelled,
+        imageless=imageless,
+        stray_regions=stray_regions,
+        table_rows=len(main.frame),
+        scans=scans,
+        regions=regions,
+        likeness=likeness,
+        structures=structures,
+        visits=cases["visit"].to_numpy(copy=True) if spec.visit else None,
+    )
 
 
-def _scans(
-    spec: DataSpec, tables: Mapping[str, Table], cases: Mapping[str, pd.DataFrame], cached: bool
-) -> tuple[pd.DataFrame, dict[str, int], dict[str, int]]:
-    """Indexed by position in the joined tables; then rows without an image, and stray regions."""
-    parts, imageless, strays, start = [], {}, {}, 0
-    for name, table in tables.items():
-        rows = cases[name].label.dropna().index
-        found, strays[name] = read_scans(table, table.source.image or str(spec.image), rows, cached)
-        imageless[name] = len(rows) - found.index.nunique()
-        parts.append(found.set_axis(found.index + start))
-        start += len(cases[name])
-    return pd.concat(parts), imageless, strays
+def _sources(names: pd.Series, further_cohorts: list[str]) -> pd.Categorical:
+    """The main table's cohorts come first, by name, and then the others in the spec's order."""
+    in_main_table = sorted(set(names.unique()) - set(further_cohorts))
+    return pd.Categorical(names, categories=[*in_main_table, *further_cohorts])
 
 
-def _imaging(
-    spec: DataSpec, main: Table, case: pd.DataFrame, order: np.ndarray, cached: bool
-) -> dict[str, Any]:
-    """The fields of a Cohort that has scans."""
-    scans, regions = case.scan.to_numpy(), case.region.to_numpy()
-    structures = read_atlas(main.folder / spec.atlas, spec.structures, scans) if spec.atlas else {}
+def _ranks(column: pd.Series) -> Ints:
+    """Each value's place among the distinct ones, or -1 where it is missing."""
+    ranks, _ = pd.factorize(column, sort=True)
+    return ranks
+
+
+def _canonical_order(cases: pd.DataFrame, features: pd.DataFrame, groups: pd.DataFrame) -> Ints:
+    """An order that does not depend on that of the file's rows or features."""
+    keys = [cases["source"].cat.codes.to_numpy(), cases["identity"].to_numpy()]
+    keys += [_ranks(features[name]) for name in sorted(features, key=fold)]
+    if "scan" in cases:
+        keys.append(_ranks(cases["scan"].map(lambda scan: scan.digest)))
+    # What no model sees only breaks ties.
+    keys.append(cases["label"].to_numpy(np.int64))
+    keys += [_ranks(groups[name]) for name in groups]
+    keys.append(_ranks(cases["part"]))
+    return np.lexsort(keys[::-1])  # lexsort takes the first key last
+
+
+def _regions(
+    spec: DataSpec, cases: pd.DataFrame, structures: Mapping[str, Region]
+) -> np.ndarray | None:
+    """Each case's own region or, where the spec gives none, all of the atlas's structures."""
     if structures and not spec.regions:
-        regions = column_of([sum(structures.values(), ())] * len(scans))
-    files = case["index"].to_numpy()[order]
-    link = partial(alike, np.stack(case.thumbnail.to_numpy()[order]), files)
-    digests = [scan.digest for scan in scans[order]]
-    likeness = cache.remembered(link, digests, files.tolist()) if cached else link()
-    return {
-        "scans": scans,
-        "regions": regions if any(regions) else None,
-        "structures": structures,
-        "likeness": likeness[np.argsort(order)],
-    }
+        together = tuple(part for region in structures.values() for part in region)
+        return column_of([together] * len(cases))
+    regions = cases["region"].to_numpy()
+    return regions if any(regions) else None
 
 
-def _ranks(column: pd.Series) -> np.ndarray:
-    return pd.factorize(column, sort=True)[0]
+def _likeness(cases: pd.DataFrame, *, cached: bool) -> Ints:
+    thumbnails = np.stack(cases["thumbnail"].to_numpy())
+    files = cases["joined_row"].to_numpy()
+    link = partial(alike, thumbnails, files)
+    if not cached:
+        return link()
+    digests = [scan.digest for scan in cases["scan"]]
+    return cache.remembered(link, digests, files.tolist())
 
 
-def _feature_names(spec: DataSpec, table: Table) -> list[str]:
-    given = {
-        "label": spec.label,
-        "subject": spec.subject,
-        "split": spec.split,
-        "cohort": spec.cohort,
-        "image": None if "{" in (spec.image or "") else spec.image,
-    }
-    taken = {table.find(name): role for role, name in given.items() if name}
-    if spec.features is None:
-        dropped = {
-            *taken,
-            *map(table.find, spec.drop),
-            *spec.regions,
-            *["split"] * bool(spec.images),
-        }
-        dropped |= set(map(table.find, FIELD.findall(" ".join([spec.image or "", *spec.regions]))))
-        if spec.visit and not is_numeric_dtype(table.values(spec.visit)):
-            dropped.add(table.find(spec.visit))  # a date
-        features = [table.find(name) for name in table.columns if name not in dropped]
-    else:
-        features = list(dict.fromkeys(map(table.find, spec.features)))
-    for name in features:
-        if name in (IMAGE, HISTORY):
-            raise InputError(f"A feature cannot be called '{name}'. Rename the column, or drop it.")
-        if name in taken and not (taken[name] == "label" and spec.label_is_input):
-            raise InputError(
-                f"'{name}' is the {taken[name]} column, so it cannot also be an input."
-            )
-    if len(features) > MAX_FEATURES:
-        raise InputError(f"{table.name} has more than {MAX_FEATURES:,} features. Use `features`.")
-    return features
+def _subjects(cases: pd.DataFrame, likeness: Ints | None) -> Ints:
+    """Running numbers: first for the subjects with IDs, and then for the cases without one.
 
-
-def _read_roles(spec: DataSpec, name: str, table: Table) -> pd.DataFrame:
-    labels = roles.read_labels(table, _label_column(spec, table))
-    labelled = labels.notna()
-    case = pd.DataFrame({"label": labels, "row": labels.index + 1, "source": name})
-    case["subject"] = case["part"] = pd.Series(dtype="str")
-    inherited = spec.subject and _own_name(table, spec.subject)
-    if subject := table.source.subject if table.source.subject is not None else inherited:
-        case["subject"] = roles.read_subjects(table, subject, labelled)
-    if spec.visit:
-        visit = _own_name(table, spec.visit) if table.source.visit is None else table.source.visit
-        case["visit"] = roles.read_visits(table, visit, labelled) if visit else 0.0
-    if name == MAIN and spec.split:
-        case["part"] = roles.read_parts(table, spec.split, labelled)
-    if name == MAIN and spec.cohort:
-        case["source"] = table.levels(spec.cohort)
-        if (absent := case.source.isna() & labelled).any():
-            table.refuse(spec.cohort, absent, "names no cohort. Fill it in, or remove the row.")
-    return case
-
-
-def _label_column(spec: DataSpec, table: Table) -> str:
-    return table.source.label or _own_name(table, spec.label)
-
-
-def _class_positions(
-    spec: DataSpec, table: Table, labels: pd.Series, classes: tuple[str, ...]
-) -> pd.Series:
-    found = {name: roles.find_class(name, classes) for name in labels.dropna().unique()}
-    positions = labels.map({name: classes.index(known) for name, known in found.items() if known})
-    if (unknown := positions.isna() & labels.notna()).any():
-        problem = f"is not one of the classes {listing(classes)}. Map it to one with `labels`."
-        table.refuse(_label_column(spec, table), unknown, problem)
-    return positions
-
-
-def _own_name(table: Table, name: str) -> str:
-    """What another cohort calls a column of the main table."""
-    renames = table.source.columns if isinstance(table.source, OtherCohort) else {}
-    return {fold(main): own for main, own in renames.items()}.get(fold(name), name)
-
-
-def read_feature(table: Table, name: str, categorical: bool) -> pd.Series:
-    """The column that the main table calls `name`, in the main table's terms."""
-    own = _own_name(table, name)
-    recodings = table.source.values if isinstance(table.source, OtherCohort) else {}
-    recoding = {fold(column): names for column, names in recodings.items()}.get(fold(name))
-    if not recoding and (table.typed or not categorical):
-        return table.values(own)
-    levels = roles.renamed(table, own, recoding or {}, "values")
-    numbers = pd.to_numeric(levels, errors="coerce")
-    return numbers if numbers.count() == levels.count() else levels
-
-
-def _read_column(name: str, tables: list[Table], categorical: bool) -> pd.Series:
-    parts = [read_feature(table, name, categorical) for table in tables]
-    for table, part in zip(tables[1:], parts[1:], strict=True):
-        if part.isna().all():
-            raise InputError(f"{table.name}: column '{name}' is empty. Add it to `drop`.")
-        if is_numeric_dtype(part) != is_numeric_dtype(parts[0]):
-            raise InputError(
-                f"Column '{name}' holds numbers in one of {tables[0].name} and {table.name}, and "
-                "text in the other. Translate the cohort's levels with `values`."
-            )
-    column = pd.concat(parts, ignore_index=True)
-    if len(tables) > 1 and not is_numeric_dtype(column):
-        spelling = {fold(level): level for level in parts[0].dropna().unique()}
-        levels = column.dropna().unique()
-        column = column.map({level: spelling.get(fold(level), level) for level in levels})
-    return column.astype("category") if categorical else column
-
-
-def _groups(
-    spec: DataSpec, main: Table, values: pd.DataFrame, subjects: np.ndarray
-) -> pd.DataFrame:
-    bands = {main.find(name): edges for name, edges in spec.bands.items()}
-
-    def levels(name: str) -> pd.Series:
-        column = values[main.find(name)]
-        if column.name in bands and not (is_numeric_dtype(column) and bands[column.name]):
-            raise InputError(f"`bands` needs a numeric column and at least one edge for '{name}'.")
-        distinct = 0 if is_continuous(column) else column.nunique()
-        if distinct > max(10, count(subjects) / 2):
-            raise InputError(
-                f"The group '{name}' has {distinct:,} levels among {count(subjects):,} subjects, "
-                "so it would identify people. Use a column with fewer levels."
-            )
-        return pd.Series(to_levels(column, bands.get(column.name, 3)))
-
-    groups = {main.find(name): levels(name) for name in [*spec.groups, *spec.bands]}
-    for names in spec.intersections:
-        crossed = reduce(lambda a, b: a + " × " + b, (levels(n).astype("str") for n in names))
-        groups[" × ".join(map(main.find, names))] = crossed.astype("category")
-    for name, group in groups.items():
-        if group.nunique() > MAX_GROUP_LEVELS:
-            raise InputError(
-                f"The group '{name}' has over {MAX_GROUP_LEVELS:,} levels. Merge some."
-            )
-    return pd.DataFrame(groups, index=values.index)
+    Those are each taken as a different person, unless they are slices of one volume or look alike.
+    """
+    same_person = cases["joined_row"].to_numpy() if likeness is None else likeness
+    _, first_cases, people = np.unique(same_person, return_index=True, return_inverse=True)
+    identities = cases["identity"].to_numpy()
+    stand_ins = identities.max() + 1 + first_cases[people]
+    return dense(np.where(identities >= 0, identities, stand_ins))

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from pandas.api.types import is_numeric_dtype
 
 from xaudit.data.images.scan import IMAGE
+from xaudit.data.regions.region import Region
 from xaudit.data.tables.visits import HISTORY, earlier_visits
 from xaudit.errors import InputError
 
@@ -19,7 +19,9 @@ Floats = NDArray[np.floating]
 Ints = NDArray[np.integer]
 Mask = NDArray[np.bool_]
 
-MAIN = "main"
+MAIN = "main"  # the name of the cohort under [data]
+
+# The fields of a Cohort that are arrays with an entry for each case.
 _BY_CASE = (
     "labels",
     "subjects",
@@ -31,6 +33,8 @@ _BY_CASE = (
     "likeness",
     "visits",
 )
+# The keys of [data] that give each kind of input.
+_KEYS_FOR_INPUT = {"table": "`features`", IMAGE: "`image` or `images`"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,79 +53,101 @@ class Cohort:
     sources: pd.Categorical  # the named cohort that each case came from
     parts: pd.Categorical | None = None  # train, tune or test, where a split is given
     unidentified: frozenset[str] = frozenset()  # sources that have no subject IDs
-    unlabelled: dict[str, int] = field(default_factory=dict)  # rows left out, by source
-    imageless: dict[str, int] = field(default_factory=dict)  # likewise
-    unsampled: dict[str, int] = field(default_factory=dict)  # cases left out to balance classes
+
+    # What was left out, counted by source.
+    unlabelled: dict[str, int] = field(default_factory=dict)  # rows without a label
+    imageless: dict[str, int] = field(default_factory=dict)  # rows without an image
+    unsampled: dict[str, int] = field(default_factory=dict)  # cases that `downsampled` passed over
     stray_regions: dict[str, int] = field(default_factory=dict)  # that name none of the images
-    table_rows: int = 0  # in the main table
+    table_rows: int = 0  # in the main table, before any was left out
+
     scans: np.ndarray | None = None  # a Scan for each case
     regions: np.ndarray | None = None  # a Region for each case, empty where it has none
     likeness: Ints | None = None  # equal for scans that look like copies, or like one person's
-    structures: Mapping[str, Any] = field(default_factory=dict)  # an atlas's Regions, by name
+    structures: Mapping[str, Region] = field(default_factory=dict)  # of an atlas, by name
     visits: Floats | None = None  # orders a subject's cases in time
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def take(self, cases: Ints | Mask) -> "Cohort":
+        """The cohort of these cases alone. Subjects keep their numbers."""
+        arrays = {name: getattr(self, name) for name in _BY_CASE}
+        taken = {name: array[cases] for name, array in arrays.items() if array is not None}
         return replace(
             self,
             table=self.table.iloc[cases].reset_index(drop=True),
             groups=self.groups.iloc[cases].reset_index(drop=True),
-            **{name: own[cases] for name in _BY_CASE if (own := getattr(self, name)) is not None},
+            **taken,
         )
 
-    def downsampled(self, most: int, random: np.random.Generator) -> "Cohort":
+    def downsampled(self, most: int, rng: np.random.Generator) -> "Cohort":
         """At most so many cases of each class from each source."""
-        strata = pd.DataFrame({"source": self.sources, "label": self.labels}).iloc[
-            random.permutation(len(self))
-        ]
-        kept = np.isin(np.arange(len(self)), strata.groupby(["source", "label"]).head(most).index)
-        return replace(self.take(kept), unsampled=self.sources[~kept].value_counts().to_dict())
+        strata = pd.DataFrame({"source": self.sources, "label": self.labels})
+        shuffled = strata.iloc[rng.permutation(len(self))]
+        drawn = shuffled.groupby(["source", "label"]).head(most)
+        is_kept = strata.index.isin(drawn.index)
+        unsampled = self.sources[~is_kept].value_counts().to_dict()
+        return replace(self.take(is_kept), unsampled=unsampled)
 
     @cached_property
     def inputs(self) -> pd.DataFrame:
         """The table, with the scans and the earlier visits as one column each."""
-        more = {} if self.scans is None else {IMAGE: self.scans}
+        columns = {}
+        if self.scans is not None:
+            columns[IMAGE] = self.scans
         if self.visits is not None:
+            # A code for each pair of subject and source: no history reaches into another cohort.
             people = self.subjects * len(self.sources.categories) + self.sources.codes
-            more[HISTORY] = earlier_visits(self.table, people, self.visits)
-        return self.table.assign(**more)
+            columns[HISTORY] = earlier_visits(self.table, people, self.visits)
+        return self.table.assign(**columns)
 
     def columns_for(self, kinds: Sequence[str]) -> list[str]:
         """The columns of `inputs` for a model that takes these kinds of input."""
-        sources = {"table": "`features`", IMAGE: "`image` or `images`"}
         columns = []
         for kind in kinds:
-            own = list(self.table) if kind == "table" else [kind] * (kind in self.inputs)
-            if not own and kind != HISTORY:  # without an order of visits, each stands alone
+            given = self._columns_of_kind(kind)
+            is_optional = kind == HISTORY  # without an order of visits, each stands alone
+            if not given and not is_optional:
                 raise InputError(
-                    f"it takes '{kind}', but [data] gives none. Check {sources[kind]}."
+                    f"it takes '{kind}', but [data] gives none. Check {_KEYS_FOR_INPUT[kind]}."
                 )
-            columns += own
+            columns += given
         return columns
 
+    def _columns_of_kind(self, kind: str) -> list[str]:
+        if kind == "table":
+            return list(self.table)
+        return [kind] if kind in self.inputs else []
+
     def cases_of(self, *sources: str) -> Ints:
+        """The positions of the cases that came from these cohorts."""
         return np.flatnonzero(self.sources.isin(sources))
 
     def digest(self) -> str:
         """Equal for two cohorts whose cases pair one by one."""
-        content = self.table[sorted(self.table)].apply(
-            lambda c: c.astype(float) if is_numeric_dtype(c) else c
-        )
-        digest = hashlib.sha256(repr((self.classes, sorted(self.table))).encode())
+        features = sorted(self.table)
+        digest = hashlib.sha256(repr((self.classes, features)).encode())
         digest.update(np.asarray([self.labels, dense(self.subjects)], np.int64).tobytes())
+        content = self.table[features].apply(_numbers_as_floats)
         if not content.empty:
-            digest.update(pd.util.hash_pandas_object(content, index=False).to_numpy().tobytes())
+            row_hashes = pd.util.hash_pandas_object(content, index=False)
+            digest.update(row_hashes.to_numpy().tobytes())
         if self.scans is not None:
             digest.update("".join(scan.digest for scan in self.scans).encode())
         return digest.hexdigest()
 
 
+def _numbers_as_floats(column: pd.Series) -> pd.Series:
+    """So that 1 and 1.0 hash alike."""
+    return column.astype(float) if is_numeric_dtype(column) else column
+
+
 def dense(codes: Ints) -> Ints:
     """Renumber codes from 0 without gaps, in their own order."""
-    present = np.bincount(codes) > 0
-    return (np.cumsum(present) - 1)[codes]
+    is_present = np.bincount(codes) > 0
+    new_codes = np.cumsum(is_present) - 1
+    return new_codes[codes]
 
 
 def count(codes: Ints) -> int:
@@ -130,13 +156,16 @@ def count(codes: Ints) -> int:
 
 
 def cross_count(rows: Ints, columns: Ints, width: int, weights: Floats | None = None) -> Floats:
-    """How many cases have each pair of codes."""
+    """How many cases have each pair of codes, as a table with `width` columns."""
     height = int(rows.max()) + 1
     cells = rows.astype(np.int64) * width + columns
-    return np.bincount(cells, weights, height * width).reshape(height, width).astype(float)
+    counts = np.bincount(cells, weights, minlength=height * width)
+    return counts.reshape(height, width).astype(float)
 
 
 def subject_labels(subjects: Ints, labels: Ints) -> Ints:
     """For each of the dense `subjects`, its rarest label: the one that splits must spread."""
-    rarest_first = np.argsort(np.bincount(labels)[labels], kind="stable")
-    return labels[rarest_first[np.unique(subjects[rarest_first], return_index=True)[1]]]
+    class_sizes = np.bincount(labels)
+    rarest_first = np.argsort(class_sizes[labels], kind="stable")
+    _, first_of_subject = np.unique(subjects[rarest_first], return_index=True)
+    return labels[rarest_first[first_of_subject]]

@@ -5,11 +5,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, model_validator
 
+# What people call the parts of a split, in a column or as folders.
 PARTS = {
     **dict.fromkeys(["train", "training"], "train"),
     **dict.fromkeys(["tune", "tuning", "val", "valid", "validation", "dev"], "tune"),
     **dict.fromkeys(["test", "testing", "holdout", "hold-out"], "test"),
 }
+_BODY_AXES = ("LR", "AP", "SI")  # left or right, anterior or posterior, superior or inferior
 
 
 def as_text(value: object) -> str:
@@ -19,17 +21,23 @@ def as_text(value: object) -> str:
     return str(value).strip()
 
 
+def _one_path_as_list(value: object) -> object:
+    if isinstance(value, str | Path):
+        return [str(value)]
+    return value
+
+
 class NamesFiles:
     """Marks a key whose text can be a path, of which a run folder keeps no more than the name."""
 
 
 Text = Annotated[str, BeforeValidator(as_text)]
-Paths = Annotated[
-    list[str], BeforeValidator(lambda v: [str(v)] if isinstance(v, str | Path) else v)
-]
+Paths = Annotated[list[str], BeforeValidator(_one_path_as_list)]
 
 
 class Section(BaseModel):
+    """A table of a spec. It cannot be changed, and an unknown key is an error."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, protected_namespaces=())
 
 
@@ -41,14 +49,14 @@ class Source(Section):
     images: Annotated[str | Path | dict[str, Paths] | None, NamesFiles] = None
     sheet: str | None = None
     decimal: Literal[".", ","] | None = None
-    missing: list[Text] = []
+    missing: list[Text] = []  # further spellings of a missing value
     label: str | None = None
-    labels: dict[Text, Text] = {}
+    labels: dict[Text, Text] = {}  # new names for classes; "" leaves a class out
     subject: str | None = None
     subject_pattern: str | None = None
     visit: str | None = None
 
-    image: Annotated[str | None, NamesFiles] = None
+    image: Annotated[str | None, NamesFiles] = None  # a column, or a pattern such as "{ID}.png"
     missing_images: Literal["refuse", "leave out"] = "refuse"
     regions: Annotated[Paths, NamesFiles] = []
     slices: int | None = Field(None, ge=1, le=1000)
@@ -59,30 +67,40 @@ class Source(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _table_or_images(cls, keys: Any) -> Any:
+    def _table_or_images(cls, keys: object) -> object:
         if not isinstance(keys, dict):
             return keys
-        if (keys.get("table") is None) == (keys.get("images") is None):
+        has_table = keys.get("table") is not None
+        has_folders = keys.get("images") is not None
+        if has_table == has_folders:
             raise ValueError("give either `table`, or `images` for folders of classes")
-        return keys if keys.get("images") is None else {"label": "label", "image": "image"} | keys
+        if has_folders:
+            # Class folders are listed as a table with these two columns.
+            return {"label": "label", "image": "image"} | keys
+        return keys
 
     @model_validator(mode="after")
     def _images_can_be_read(self) -> "Source":
-        if sorted(self.axes.translate(str.maketrans("LAI", "RPS"))) != sorted("RPS"):
+        names_every_axis = all(set(ends) & set(self.axes) for ends in _BODY_AXES)
+        if len(self.axes) != len(_BODY_AXES) or not names_every_axis:
             raise ValueError('`axes` takes one letter from each of L/R, A/P and S/I, as in "SPL"')
-        if isinstance(self.intensity, tuple) and self.intensity[0] >= self.intensity[1]:
-            raise ValueError("`intensity` is [black, white], the lower first")
+        if isinstance(self.intensity, tuple):
+            black, white = self.intensity
+            if black >= white:
+                raise ValueError("`intensity` is [black, white], the lower first")
         return self
 
 
 class OtherCohort(Source):
     """A further cohort. Its label and subject columns default to those of `[data]`."""
 
-    columns: dict[str, str] = {}
-    values: dict[str, dict[Text, Text]] = {}
+    columns: dict[str, str] = {}  # from the main table's names to this table's
+    values: dict[str, dict[Text, Text]] = {}  # by column, from its levels to the main table's
 
 
 class DataSpec(Source):
+    """The main cohort, and the role of each of its columns."""
+
     label: str
     name: str | None = None  # of the data set, as claims call it
     positive: Text | None = None
@@ -97,10 +115,10 @@ class DataSpec(Source):
     atlas: Annotated[str | None, NamesFiles] = None
     structures: dict[str, list[int]] = {}
     label_is_input: bool = False  # to reproduce a study that made this mistake
-    link_scans: bool = True
+    link_scans: bool = True  # without subject IDs, scans that look alike count as one subject
 
     @model_validator(mode="after")
-    def _features_or_drop(self) -> "DataSpec":
+    def _keys_go_together(self) -> "DataSpec":
         if self.features is not None and self.drop:
             raise ValueError("give `features` or `drop`, not both")
         if bool(self.atlas) != bool(self.structures):

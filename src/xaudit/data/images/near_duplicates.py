@@ -4,70 +4,108 @@ Two images are alike if their edges correlate, under some flip or quarter turn, 
 either does with the other images. Scans that all look similar therefore link nothing.
 """
 
+from itertools import combinations_with_replacement
+from math import ceil
+
 import numpy as np
 from scipy.fft import dctn
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from xaudit.data.cohort import Floats, Ints
 from xaudit.data.images.scan import fitted
 
-_SIDE, _FREQUENCIES = 48, 32
+_SIDE = 48  # pixels to which an image is shrunk
+_FREQUENCIES = 32  # the lowest, which are kept along each axis
 _LEAST_CORRELATION = 0.8
-_RATIO = 0.4  # of the distance to the nearest tenth of all images
-_YARDSTICKS = 1000
-_BLOCK = 1024
+_DISTANCE_RATIO = 0.4  # of the distance to the nearest tenth of all images
+_YARDSTICKS = 1000  # images that stand in for all, to find that distance
+_NEIGHBOURS = 40  # that may be one person's, so that the distance must be taken beyond them
+_BLOCK = 1024  # images that are compared at once, which bounds memory
 
 
 def thumbnail(pixels: np.ndarray) -> np.ndarray:
-    """Cosine coefficients weighted by frequency, which stresses edges, at unit length."""
-    plane = fitted(pixels.mean(axis=0), (_SIDE, _SIDE))
-    edges = dctn(plane, norm="ortho")[:_FREQUENCIES, :_FREQUENCIES]
-    edges *= np.hypot(*np.ogrid[:_FREQUENCIES, :_FREQUENCIES])
-    return (edges / (np.linalg.norm(edges) if np.ptp(plane) > 0 else np.inf)).astype(np.float16)
+    """Cosine coefficients weighted by frequency, which stresses edges, at unit length.
 
-
-def _by_parity(thumbnails: Floats) -> Floats:
-    """Even and odd rows × even and odd columns × images × coefficients."""
-    half = _FREQUENCIES // 2
-    parts = thumbnails.reshape(-1, half, 2, half, 2).transpose(2, 4, 0, 1, 3)
-    return parts.reshape(2, 2, len(thumbnails), -1).astype(np.float32)
-
-
-def _correlations(some: Floats, others: Floats) -> Floats:
-    """The best of eight views.
-
-    A flip only changes the sign of the odd cosines, so one product in four parts serves four views.
+    The transform is orthonormal and the mean has weight 0, so the dot product of two thumbnails
+    is the correlation of the two sharpened images.
     """
-    best, theirs = [], _by_parity(others).swapaxes(2, 3)
-    for turned in (some, some.swapaxes(1, 2)):
-        (even, across), (down, both) = _by_parity(turned) @ theirs
-        best.append(even + np.maximum(np.abs(across + down) + both, np.abs(across - down) - both))
-    return np.maximum(*best)
+    plane = fitted(pixels.mean(axis=0), (_SIDE, _SIDE))
+    if np.ptp(plane) == 0:
+        return np.zeros((_FREQUENCIES, _FREQUENCIES), np.float16)  # correlates with nothing
+    edges = dctn(plane, norm="ortho")[:_FREQUENCIES, :_FREQUENCIES]
+    down, across = np.ogrid[:_FREQUENCIES, :_FREQUENCIES]
+    edges *= np.hypot(down, across)
+    return (edges / np.linalg.norm(edges)).astype(np.float16)
 
 
-def alike(thumbnails: Floats, files: Ints) -> Ints:
+def alike(thumbnails: np.ndarray, files: np.ndarray) -> np.ndarray:
     """A number for each image, shared along every chain of likeness and by slices of one file."""
     size = len(thumbnails)
-    yardsticks = thumbnails[:: -(-size // _YARDSTICKS)]
-    starts = range(0, size, _BLOCK)
-    # Among a few images, the nearest tenth could all be one person's.
-    share = float(np.clip(1 - 40 / size, 0.25, 0.9))
+    links = np.concatenate([_same_file_links(files), _likeness_links(thumbnails)])
+    first, second = links.T
+    graph = coo_array((np.ones(len(links), bool), (first, second)), shape=(size, size))
+    _, components = connected_components(graph, directed=False)
+    return components
+
+
+def _same_file_links(files: np.ndarray) -> np.ndarray:
+    """Each image, paired with the first slice of its file."""
+    _, first_slices, file_numbers = np.unique(files, return_index=True, return_inverse=True)
+    return np.column_stack([np.arange(len(files)), first_slices[file_numbers]])
+
+
+def _likeness_links(thumbnails: np.ndarray) -> np.ndarray:
+    """The pairs of images that correlate better than both of them need."""
+    blocks = [slice(start, start + _BLOCK) for start in range(0, len(thumbnails), _BLOCK)]
+    needed = _needed_correlations(thumbnails, blocks)
+    links = []
+    for rows, columns in combinations_with_replacement(blocks, 2):
+        correlations = _correlations(thumbnails[rows], thumbnails[columns])
+        is_alike = correlations > np.maximum(needed[rows, None], needed[columns])
+        links.append(np.argwhere(is_alike) + np.array([rows.start, columns.start]))
+    return np.concatenate(links)
+
+
+def _needed_correlations(thumbnails: np.ndarray, blocks: list[slice]) -> np.ndarray:
+    """For each image, the correlation above which another is far nearer to it than is usual."""
+    size = len(thumbnails)
+    yardsticks = thumbnails[:: ceil(size / _YARDSTICKS)]
+    # Among a few images, the nearest tenth could all be one person's: look up to three quarters out.
+    quantile = float(np.clip(1 - _NEIGHBOURS / size, 0.25, 0.9))
     usual = [
-        np.quantile(_correlations(thumbnails[at : at + _BLOCK], yardsticks), share, axis=1)
-        for at in starts
+        np.quantile(_correlations(thumbnails[block], yardsticks), quantile, axis=1)
+        for block in blocks
     ]
-    needed = np.maximum(1 - _RATIO * (1 - np.concatenate(usual)), _LEAST_CORRELATION)
-    _, first_slice, file = np.unique(files, return_index=True, return_inverse=True)
-    pairs = [np.column_stack([np.arange(size), first_slice[file]])]
-    for first in starts:
-        for second in starts[first // _BLOCK :]:
-            rows, columns = slice(first, first + _BLOCK), slice(second, second + _BLOCK)
-            found = _correlations(thumbnails[rows], thumbnails[columns])
-            pairs.append(
-                np.argwhere(found > np.maximum(needed[rows, None], needed[columns]))
-                + np.array([first, second])
-            )
-    links = np.concatenate(pairs)
-    graph = coo_array((np.ones(len(links), bool), tuple(links.T)), (size, size))
-    return connected_components(graph, directed=False)[1]
+    usual_distance = 1 - np.concatenate(usual)
+    return np.maximum(1 - _DISTANCE_RATIO * usual_distance, _LEAST_CORRELATION)
+
+
+def _correlations(some: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """For each pair, the best of eight views: four flips, each with and without a transpose.
+
+    A flip only changes the sign of the cosines that are odd along its axis. So split the dot product
+    into the terms that are even, odd across, odd down and odd both ways. With a = ±1 and d = ±1 for
+    the two flips, it is
+
+        even + a·across + d·down + a·d·both.
+
+    The best with a = d is even + |across + down| + both, and with a = -d it is
+    even + |across - down| - both. One product thus serves four views.
+    """
+    other_parts = _by_parity(others).swapaxes(2, 3)
+    best = []
+    for view in (some, some.swapaxes(1, 2)):
+        (even, across), (down, both) = _by_parity(view) @ other_parts
+        same_signs = np.abs(across + down) + both
+        opposite_signs = np.abs(across - down) - both
+        best.append(even + np.maximum(same_signs, opposite_signs))
+    plain, transposed = best
+    return np.maximum(plain, transposed)
+
+
+def _by_parity(thumbnails: np.ndarray) -> np.ndarray:
+    """Even and odd rows × even and odd columns × images × coefficients."""
+    half = _FREQUENCIES // 2
+    paired = thumbnails.reshape(len(thumbnails), half, 2, half, 2)
+    parity_first = paired.transpose(2, 4, 0, 1, 3)
+    return parity_first.reshape(2, 2, len(thumbnails), half * half).astype(np.float32)

@@ -1,78 +1,44 @@
-"""An image file becomes an array of channels × (depth ×) height × width."""
+"""What Pillow does: reading PNG, JPEG, TIFF and BMP, and resizing."""
 
-from functools import lru_cache
 from math import prod
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps, ImageSequence
 
-from xaudit.errors import InputError
-
-MAX_PIXELS = 80_000_000
-MAX_VOXELS = 600_000_000
-PICTURES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
-NIFTI = (".nii", ".nii.gz")
-DICOM = (".dcm", ".dicom", ".ima")
+from xaudit.data.images.limits import MAX_PIXELS, MAX_VOXELS, check_size
 
 
-def is_image(path: Path) -> bool:
-    return path.name.lower().endswith(PICTURES + NIFTI + DICOM) and not path.name.startswith(".")
-
-
-def stem(path: Path) -> str:
-    return Path(path.name.removesuffix(".gz")).stem
-
-
-def check_size(shape: tuple[int, ...], limit: int) -> None:
-    if prod(shape) > limit:
-        raise ValueError(f"it has {prod(shape):,} pixels, over the limit of {limit:,}")
-
-
-def decode(path: Path, axes: str = "SPL", *, indices: bool = False) -> np.ndarray:
-    """Unsigned integers where the format has a full range, and otherwise floats.
+def read_picture(path: Path, *, indices: bool) -> np.ndarray:
+    """Channels × height × width, with a depth after the channels for the pages of a TIFF.
 
     With `indices`, a palette image gives its labels and not their colours.
     """
-    try:
-        if path.name.lower().endswith(PICTURES):
-            return _picture(path, indices)
-        return _volume(path, axes, path.stat().st_mtime_ns)
-    except Exception as error:
-        raise InputError(
-            f"{path} cannot be read as an image: {error}. Replace it, or remove its case."
-        ) from error
-
-
-@lru_cache(maxsize=4)  # a volume's slices are neighbouring cases
-def _volume(path: Path, axes: str, modified: int) -> np.ndarray:
-    from xaudit.data.images import volumes
-
-    read = volumes.nifti if path.name.lower().endswith(NIFTI) else volumes.dicom
-    return read(path, axes)
-
-
-def _picture(path: Path, indices: bool) -> np.ndarray:
     with Image.open(path) as picture:
         check_size(picture.size, MAX_PIXELS)
-        if picture.format != "TIFF" or getattr(picture, "n_frames", 1) == 1:
-            return _channels(ImageOps.exif_transpose(picture), indices)
-        check_size((getattr(picture, "n_frames", 1), *picture.size), MAX_VOXELS)
-        return np.stack([_channels(page, indices) for page in ImageSequence.Iterator(picture)], 1)
+        page_count = getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1
+        if page_count == 1:
+            upright = ImageOps.exif_transpose(picture)
+            return _channels(upright, indices=indices)
+        check_size((page_count, *picture.size), MAX_VOXELS)
+        pages = [_channels(page, indices=indices) for page in ImageSequence.Iterator(picture)]
+        return np.stack(pages, axis=1)
 
 
-def _channels(picture: Image.Image, indices: bool) -> np.ndarray:
-    if picture.mode.startswith("I;16"):
+def _channels(picture: Image.Image, *, indices: bool) -> np.ndarray:
+    """One channel for a grey picture, also where it is stored as colour, and otherwise three."""
+    if picture.mode.startswith("I;16"):  # 16-bit grey, in either byte order
         return np.asarray(picture).astype(np.uint16)[None]
-    if picture.mode in ("I", "F"):
+    if picture.mode in ("I", "F"):  # 32-bit integers or floats, which have no full range
         return np.asarray(picture, np.float32)[None]
-    if picture.mode == "L" or (indices and picture.mode == "P"):
+    if picture.mode == "L" or (indices and picture.mode == "P"):  # 8-bit grey, or a palette
         return np.asarray(picture)[None]
     if picture.has_transparency_data:
         black = Image.new("RGBA", picture.size, "black")
         picture = Image.alpha_composite(black, picture.convert("RGBA"))
     colours = np.moveaxis(np.asarray(picture.convert("RGB")), -1, 0)
-    return colours[:1] if (colours == colours[0]).all() else colours
+    is_grey = (colours == colours[0]).all()
+    return colours[:1] if is_grey else colours
 
 
 def resize(array: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
@@ -81,7 +47,11 @@ def resize(array: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
     if array.shape == size:
         return array
     if len(size) == 2:
-        resized = Image.fromarray(array).resize((size[1], size[0]), Image.Resampling.BILINEAR)
+        height, width = size
+        resized = Image.fromarray(array).resize((width, height), Image.Resampling.BILINEAR)
         return np.asarray(resized)
-    planes = np.stack([resize(plane, size[1:]) for plane in array])
-    return resize(planes.reshape(len(array), -1), (size[0], prod(size[1:]))).reshape(size)
+    # The filter is separable: resize each plane, and then the depth, with a plane as one long row.
+    depth = size[0]
+    plane_size = size[1:]
+    rows = np.stack([resize(plane, plane_size).ravel() for plane in array])
+    return resize(rows, (depth, prod(plane_size))).reshape(size)

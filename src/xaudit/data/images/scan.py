@@ -1,33 +1,39 @@
 """A case's image, which is read only when it is needed."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from xaudit.data.images.pictures import decode, resize
+from xaudit.data.images.formats import decode
+from xaudit.data.images.pictures import resize
 from xaudit.errors import InputError
 
 IMAGE = "image"  # the column of a model's inputs that holds the scans
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # grey from red, green and blue: ITU-R BT.601
+_MAX_CHANNELS = 16  # a longer first axis is a height or a depth, given by mistake
 
 
 @dataclass(frozen=True)
 class Reading:
     """How a cohort's files become pixels."""
 
-    rotate: int = 0
-    flip: str | None = None
-    intensity: Literal["min-max"] | tuple[float, float] | None = None
-    axes: str = "SPL"
+    rotate: int = 0  # degrees anticlockwise
+    flip: str | None = None  # "horizontal" or "vertical", after the turn
+    intensity: Literal["min-max"] | tuple[float, float] | None = None  # black and white
+    axes: str = "SPL"  # where a volume's axes point
     white: int = 65535  # in 16-bit pictures
 
 
 @dataclass(frozen=True, eq=False)
 class Scan:
+    """A picture, a volume or one slice of a volume."""
+
     source: Path | np.ndarray  # an array is channels × (depth ×) height × width
     reading: Reading = Reading()
     slice: int | None = None
@@ -36,76 +42,110 @@ class Scan:
     shape: tuple[int, ...] = ()
 
     def __repr__(self) -> str:
-        return "<scan>"
+        return "<scan>"  # a path can name a patient
 
     @staticmethod
-    def of(value: Any) -> "Scan":
+    def of(value: "Scan | str | PathLike[str] | ArrayLike") -> "Scan":
         """From a path, or from an array with channels first. Two axes are one grey plane."""
         if isinstance(value, Scan):
             return value
         if isinstance(value, str | PathLike):
             return Scan(Path(value))
         array = np.asarray(value)
-        if array.ndim not in (2, 3, 4) or (array.ndim == 3 and len(array) > 16):
+        if array.ndim == 2:
+            return Scan(array[None])
+        is_picture = array.ndim == 3 and len(array) <= _MAX_CHANNELS
+        is_volume = array.ndim == 4
+        if not is_picture and not is_volume:
             raise InputError(
                 f"An image has shape {array.shape}. Give channels × (depth ×) height × width."
             )
-        return Scan(array[None] if array.ndim == 2 else array)
+        return Scan(array)
 
     def raw(self) -> np.ndarray:
-        source = self.source
-        return decode(source, self.reading.axes) if isinstance(source, Path) else source
+        """The whole file's values, before any slicing, turning or scaling."""
+        if isinstance(self.source, Path):
+            return decode(self.source, self.reading.axes)
+        return self.source
 
     def read(self, raw: np.ndarray | None = None) -> np.ndarray:
-        """Pixels in 0..1. An array of floats is taken as it is."""
-        raw = self.raw() if raw is None else raw
-        pixels, window = self.follow(raw).astype(np.float32, copy=False), self.reading.intensity
-        if window is None and raw.dtype in (np.uint8, np.uint16):
-            window = 0, 255 if raw.dtype == np.uint8 else self.reading.white
-        if window is None and not isinstance(self.source, Path):
+        """Pixels in 0..1. An array of floats is taken as it is. Giving `raw` saves decoding."""
+        if raw is None:
+            raw = self.raw()
+        pixels = self.follow(raw).astype(np.float32, copy=False)
+        window = self._window(raw)
+        if window is None:
             return pixels
-        low, high = window if isinstance(window, tuple) else (raw.min(), raw.max())
-        return ((pixels - np.float32(low)) / np.float32(high - low or 1)).clip(0, 1)
+        black, white = window
+        span = white - black
+        if span == 0:
+            span = 1  # a blank image
+        scaled = (pixels - np.float32(black)) / np.float32(span)
+        return scaled.clip(0, 1)
+
+    def _window(self, raw: np.ndarray) -> tuple[float, float] | None:
+        """The values that become black and white, or None to leave the values as they are."""
+        intensity = self.reading.intensity
+        if isinstance(intensity, tuple):
+            return intensity
+        if intensity is None:
+            if raw.dtype == np.uint8:
+                return 0, 255
+            if raw.dtype == np.uint16:
+                return 0, self.reading.white
+            if not isinstance(self.source, Path):
+                return None
+        return raw.min(), raw.max()
 
     def follow(self, array: np.ndarray) -> np.ndarray:
         """Slice, turn and flip an array that is laid out like the file, such as a region."""
         if self.slice is not None:
             array = array[..., self.slice, :, :]
-        array = np.rot90(array, self.reading.rotate // 90, (-2, -1))
-        flip = self.reading.flip
-        return np.flip(array, -1 if flip == "horizontal" else -2) if flip else array
+        array = np.rot90(array, k=self.reading.rotate // 90, axes=(-2, -1))
+        if self.reading.flip == "horizontal":
+            return np.flip(array, axis=-1)
+        if self.reading.flip == "vertical":
+            return np.flip(array, axis=-2)
+        return array
 
     def pixels(
         self, size: tuple[int, ...] | None = None, channels: int | None = None
     ) -> np.ndarray:
+        """The pixels at a model's size and with its number of channels; by default, their own."""
         pixels = self.read()
-        channels = channels or len(pixels)
-        if (len(pixels), channels) == (3, 1):
-            pixels = np.tensordot(_LUMA, pixels, 1)[None]
+        if not channels:
+            channels = len(pixels)
+        if len(pixels) == 3 and channels == 1:
+            pixels = np.tensordot(_LUMA, pixels, axes=1)[None]
         if len(pixels) not in (1, channels):
             raise InputError(
                 f"An image has {len(pixels)} channels, but the model takes {channels}."
             )
         if size and size != pixels.shape[1:]:
-            pixels = np.stack([fitted(plane, size) for plane in pixels])
+            pixels = np.stack([fitted(channel, size) for channel in pixels])
         return np.broadcast_to(pixels, (channels, *pixels.shape[1:]))
 
     def identified(self, pixels: np.ndarray | None = None) -> "Scan":
+        """This scan with its digest and shape. Giving the `pixels` saves reading them."""
         if self.digest:
             return self
-        pixels = np.ascontiguousarray(self.read() if pixels is None else pixels)
+        if pixels is None:
+            pixels = self.read()
+        pixels = np.ascontiguousarray(pixels)
         digest = hashlib.sha256(repr(pixels.shape).encode())
         digest.update(pixels.data)
         return replace(self, digest=digest.hexdigest(), shape=pixels.shape)
 
 
 def fitted(array: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
-    """At a model's size. A model of planes gets a volume's middle slice."""
+    """One channel at a model's size. A model of planes gets a volume's middle slice."""
     if array.ndim < len(size):
         raise InputError("The model's image `size` is that of a volume, but an image is flat.")
-    return resize(array[len(array) // 2] if array.ndim > len(size) else array, size)
+    if array.ndim > len(size):
+        array = array[len(array) // 2]
+    return resize(array, size)
 
 
-def column_of(items: Any) -> np.ndarray:
+def column_of(items: Iterable[object]) -> np.ndarray:
     """One object for each case, which NumPy does not take apart."""
     return np.fromiter(items, object)

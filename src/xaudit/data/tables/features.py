@@ -1,0 +1,116 @@
+"""Which columns are a model's inputs, and their values in every cohort's table."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from xaudit.data.images.scan import IMAGE
+from xaudit.data.spec import DataSpec, OtherCohort
+from xaudit.data.tables.paths import fields_of
+from xaudit.data.tables.roles import renamed
+from xaudit.data.tables.table import Table, fold
+from xaudit.data.tables.visits import HISTORY
+from xaudit.errors import InputError
+
+MAX_FEATURES = 20_000
+
+
+def feature_names(spec: DataSpec, table: Table) -> list[str]:
+    """Those that the spec lists, or else every column that has no other use."""
+    role_of = _roles(spec, table)
+    if spec.features is None:
+        left_out = set(role_of) | _not_inputs(spec, table)
+        features = [table.find(name) for name in table.columns if name not in left_out]
+    else:
+        features = list(dict.fromkeys(map(table.find, spec.features)))
+    for name in features:
+        if name in (IMAGE, HISTORY):
+            raise InputError(f"A feature cannot be called '{name}'. Rename the column, or drop it.")
+        role = role_of.get(name)
+        is_meant = role == "label" and spec.label_is_input
+        if role and not is_meant:
+            raise InputError(f"'{name}' is the {role} column, so it cannot also be an input.")
+    if len(features) > MAX_FEATURES:
+        raise InputError(f"{table.name} has more than {MAX_FEATURES:,} features. Use `features`.")
+    return features
+
+
+def _roles(spec: DataSpec, table: Table) -> dict[str, str]:
+    """The role of each column that has one."""
+    columns = {
+        "label": spec.label,
+        "subject": spec.subject,
+        "split": spec.split,
+        "cohort": spec.cohort,
+    }
+    if spec.image and "{" not in spec.image:
+        columns["image"] = spec.image
+    return {table.find(name): role for role, name in columns.items() if name}
+
+
+def _not_inputs(spec: DataSpec, table: Table) -> set[str]:
+    """Columns without a role that are still no inputs by default."""
+    names = {table.find(name) for name in spec.drop}
+    names.update(spec.regions)  # each may be a column
+    if spec.images:
+        names.add("split")  # which class folders under train and test bring
+    if spec.image:
+        for pattern in [spec.image, *spec.regions]:
+            names.update(table.find(name) for name in fields_of(pattern))
+    if spec.visit and not is_numeric_dtype(table.values(spec.visit)):
+        names.add(table.find(spec.visit))  # a date
+    return names
+
+
+def read_columns(spec: DataSpec, tables: Sequence[Table], names: Sequence[str]) -> pd.DataFrame:
+    """These columns of all the tables, one under another, in the terms of the first."""
+    categorical = {tables[0].find(name) for name in spec.categorical}
+    columns = {name: _read_column(tables, name, categorical=name in categorical) for name in names}
+    rows = sum(len(table.frame) for table in tables)
+    return pd.DataFrame(columns, index=range(rows))
+
+
+def _read_column(tables: Sequence[Table], name: str, *, categorical: bool) -> pd.Series:
+    parts = [_read_in_main_terms(table, name, categorical=categorical) for table in tables]
+    main_part = parts[0]
+    for table, part in zip(tables[1:], parts[1:], strict=True):
+        if part.isna().all():
+            raise InputError(f"{table.name}: column '{name}' is empty. Add it to `drop`.")
+        if is_numeric_dtype(part) != is_numeric_dtype(main_part):
+            raise InputError(
+                f"Column '{name}' holds numbers in one of {tables[0].name} and {table.name}, and "
+                "text in the other. Translate the cohort's levels with `values`."
+            )
+    column = pd.concat(parts, ignore_index=True)
+    if len(tables) > 1 and not is_numeric_dtype(column):
+        column = _spelled_like(main_part, column)
+    return column.astype("category") if categorical else column
+
+
+def _read_in_main_terms(table: Table, main_name: str, *, categorical: bool) -> pd.Series:
+    name = table.name_for(main_name)
+    recoding = _recoding(table, main_name)
+    # Levels may mix numbers and words, such as 1, 2 and 3a, which `values` would refuse.
+    is_text_of_levels = categorical and not table.typed
+    if not recoding and not is_text_of_levels:
+        return table.values(name)
+    levels = renamed(table, name, recoding, key="values")
+    numbers = pd.to_numeric(levels, errors="coerce")
+    all_are_numbers = numbers.count() == levels.count()
+    return numbers if all_are_numbers else levels
+
+
+def _recoding(table: Table, main_name: str) -> dict[str, str]:
+    """From this table's levels of a column to the main table's."""
+    if not isinstance(table.source, OtherCohort):
+        return {}
+    recodings = {fold(column): levels for column, levels in table.source.values.items()}
+    return recodings.get(fold(main_name), {})
+
+
+def _spelled_like(main_part: pd.Series, column: pd.Series) -> pd.Series:
+    """The column with "MALE" as "Male", where the main table spells it so."""
+    spelling = {fold(level): level for level in main_part.dropna().unique()}
+    levels = column.dropna().unique()
+    return column.map({level: spelling.get(fold(level), level) for level in levels})

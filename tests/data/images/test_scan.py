@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+from xaudit import InputError
+from xaudit.data.images.scan import Reading, Scan, fitted
+
+
+@pytest.mark.parametrize(
+    ("dtype", "intensity", "expected"),
+    [
+        (np.uint8, None, [0.2, 0.4, 0.8]),
+        (np.float32, None, [51, 102, 204]),
+        (np.uint8, "min-max", [0, 1 / 3, 1]),
+        (np.float32, (100, 200), [0, 0.02, 1]),
+    ],
+)
+def test_pixels_are_scaled_by_their_type_or_as_the_spec_says(dtype, intensity, expected):
+    scan = Scan(np.array([[[51, 102, 204]]], dtype), Reading(intensity=intensity))
+    assert scan.read()[0, 0] == pytest.approx(expected)
+
+
+def test_a_blank_image_is_black():
+    assert Scan(np.ones((1, 1, 2)), Reading(intensity="min-max")).read().tolist() == [[[0, 0]]]
+
+
+def test_a_scan_is_turned_anticlockwise_and_then_flipped():
+    array = np.array([[[1.0, 2.0], [3.0, 4.0]]])
+    assert Scan(array, Reading(rotate=90)).read().tolist() == [[[2, 4], [1, 3]]]
+    assert Scan(array, Reading(rotate=90, flip="horizontal")).read().tolist() == [[[4, 2], [3, 1]]]
+
+
+def test_colour_becomes_grey_and_grey_is_repeated():
+    red = Scan.of(np.array([1.0, 0.0, 0.0]).reshape(3, 1, 1))
+    assert red.pixels(channels=1).ravel() == pytest.approx([0.299])
+    assert Scan.of([[0.5]]).pixels(channels=3).ravel().tolist() == [0.5] * 3
+
+
+def test_an_array_with_its_channels_last_is_refused():
+    with pytest.raises(InputError, match=r"shape \(32, 32, 3\)"):
+        Scan.of(np.zeros((32, 32, 3)))
+
+
+def test_a_model_of_planes_gets_the_middle_slice():
+    assert fitted(np.arange(5).reshape(5, 1, 1), (1, 1)).tolist() == [[2]]
