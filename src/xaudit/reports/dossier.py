@@ -11,7 +11,7 @@ from xaudit.errors import InputError, suggest
 from xaudit.record.record import Record
 from xaudit.reports.contents import compose
 from xaudit.reports.document import Block, Document, Paragraph, Section, Table
-from xaudit.verdicts.gate.gate import NO_LIMIT, gate
+from xaudit.verdicts.gate.gate import gate
 
 _CARD = ("data", "discrimination", "calibration", "fairness", "explanations", "limitations")
 
@@ -62,7 +62,7 @@ def dossier(record: Record, declarations: Mapping[str, Any]) -> Document:
     if not record.results.models:
         return replace(document, sections=[*document.sections, _signature(record)])
     rows = [
-        [each.name, "–" if NO_LIMIT in each.detail else each.outcome, each.detail]
+        [each.name, each.outcome if each.has_limit else "–", each.detail]
         for each in gate(record).checks
     ]
     criteria = Table(

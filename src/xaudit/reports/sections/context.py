@@ -8,7 +8,7 @@ from xaudit.record.record import CohortInfo
 from xaudit.reports import glossary
 from xaudit.reports.document import Block, Paragraph, Table
 from xaudit.reports.evidence import Evidence
-from xaudit.verdicts.criteria.explanations import CRITERIA
+from xaudit.verdicts.criteria.registry import CRITERIA
 from xaudit.verdicts.summary import SEVERITIES, name_of
 from xaudit.verdicts.wording import counted
 
