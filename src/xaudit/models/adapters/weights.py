@@ -47,7 +47,7 @@ def with_weights(architecture: Any, path: Path, class_count: int) -> "nn.Module"
 def _read_state(path: Path) -> dict[str, Any]:
     import torch
 
-    state: dict[str, Any]
+    state: Any
     if path.suffix == ".safetensors":
         from safetensors.torch import load_file
 

@@ -115,7 +115,7 @@ class DenseNetHybrid(OnFrozenFeatures):
             return {PLAIN: np.arange(len(labels))}
         counts = np.bincount(labels)
         copies = np.round(counts.max() / counts)[labels]
-        views = {}
+        views: dict[str, Ints] = {}
         for copy_number, view in enumerate((PLAIN, *AUGMENTATIONS), start=1):
             rows = np.flatnonzero(copies >= copy_number)
             if len(rows):

@@ -161,7 +161,7 @@ class DggXNet(OnBackbones):
         return self.live_
 
     def _forget_network(self) -> None:
-        vars(self).pop("live_", None)
+        self.__dict__.pop("live_", None)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in super().__getstate__().items() if name != "live_"}

@@ -91,7 +91,7 @@ def fine_tune(
             **schedule,
         )
 
-    weights = {}
+    weights: dict[str, np.ndarray] = {}
     for name, top in tops.items():
         weights |= _trainable_weights(top.branch, prefix=name)
     weights |= _trainable_weights(head, prefix="head")
