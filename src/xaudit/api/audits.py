@@ -1,7 +1,7 @@
 """The functions that audit predictions, models and specs."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Unpack
+from typing import Any, TypeAlias, Unpack
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from xaudit.engine.progress import Progress
 from xaudit.engine.result import PathLike, Result, finish
 
 Column = str | ArrayLike  # the name of a column, or a value for each case
-Groups = Column | Sequence[str] | Mapping[str, ArrayLike] | pd.DataFrame
+Groups: TypeAlias = Column | Sequence[str] | Mapping[str, ArrayLike] | pd.DataFrame
 Label = str | int | float | bool
 NamedOrFunction = str | Callable[..., object]
 

@@ -15,7 +15,7 @@ def check_predictions(
     runner: Runner, cohort: Cohort, predictions: Predictions, settings: Evaluation
 ) -> None:
     """Keep one model's predictions for one cohort, and run every check of them."""
-    columns = {
+    columns: dict[str, object] = {
         "model": runner.model,
         "cohort": runner.cohort,
         "fold": predictions.folds + 1,

@@ -20,6 +20,7 @@ from xaudit.errors import about_model
 from xaudit.evaluation.protocols.design import designs
 from xaudit.evaluation.settings import Protocol
 from xaudit.models import runtime
+from xaudit.models.adapters.load import require_loaders
 from xaudit.models.capabilities import NamesItsProtocol
 from xaudit.models.importing import importing_from
 from xaudit.models.recipes.recipe import make_recipe
@@ -83,6 +84,8 @@ def _require_libraries(spec: Spec, folder: Path) -> None:
         with about_model(name):
             if model.recipe is not None:
                 make_recipe(model)
+            else:
+                require_loaders(model, folder)
             for explainer in model.explainers or []:
                 resolve_explainer(explainer, folder)
     if spec.explanations.subgroups:

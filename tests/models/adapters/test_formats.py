@@ -18,14 +18,14 @@ def test_a_format_that_can_run_code_needs_consent(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["m.json", "m.ubj", "m.joblib"])
-def test_xgboost_opens_in_a_plain_install(name, tmp_path, monkeypatch):
+def test_xgboost_files_need_xgboost_alone(name, tmp_path, monkeypatch):
     X = [[0], [1]] * 9
     fitted = XGBClassifier(n_estimators=2).fit(X, [0, 1] * 9)
     if name == "m.joblib":
         joblib.dump(fitted, tmp_path / name)
     else:
         fitted.save_model(tmp_path / name)
-    install_only(monkeypatch)
+    install_only(monkeypatch, "xgboost")
     opened = read_model_file(tmp_path / name, allow_pickle=True)
     assert opened.predict_proba(X) == pytest.approx(fitted.predict_proba(X))
 

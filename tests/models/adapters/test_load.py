@@ -44,9 +44,9 @@ def test_a_network_names_exactly_the_libraries_that_it_needs(keys, needed, tmp_p
 @pytest.mark.parametrize(
     ("load", "needed"),
     [
-        ("densenet-hybrid.skops", "torch, timm"),
+        ("densenet-hybrid.skops", "torch, timm, xgboost"),
         ("tabnet.skops", "torch"),
-        (HXAI(), "torch, timm, huggingface_hub, safetensors"),
+        (HXAI(), "torch, timm, huggingface_hub, safetensors, xgboost"),
     ],
 )
 def test_so_does_a_framework(load, needed, monkeypatch):

@@ -16,13 +16,13 @@ PRETRAINED = "torch, timm, huggingface_hub, safetensors"
 NEEDED = {
     "logistic": "",
     "random-forest": "",
-    "xgboost": "",
-    "hxai": PRETRAINED,
+    "xgboost": "xgboost",
+    "hxai": f"{PRETRAINED}, xgboost",
     "xai-bionet": PRETRAINED,
     "xai-bionet-vgg": PRETRAINED,
     "xai-bionet-mobilenet": PRETRAINED,
     "xai-bionet-lstm": "torch",
-    "densenet-hybrid": PRETRAINED,
+    "densenet-hybrid": f"{PRETRAINED}, xgboost",
     "dgg-xnet": PRETRAINED,
     "fusion-ad": "interpret, torch",
     "ebm": "interpret",
@@ -45,9 +45,9 @@ def test_a_recipe_names_exactly_the_libraries_that_it_needs(name, monkeypatch):
     ("keys", "needed"),
     [
         ({"recipe": "fusion-ad", "params": {"members": ["ebm"]}}, "interpret"),
-        ({"recipe": "hxai", "params": {"backbone": "vgg16@w.pth"}}, "torch, timm"),
-        ({"recipe": HXAI("vgg16@w.safetensors")}, "torch, timm, safetensors"),
-        ({"recipe": make_pipeline(HXAI(TINY))}, "torch, timm"),
+        ({"recipe": "hxai", "params": {"backbone": "vgg16@w.pth"}}, "torch, timm, xgboost"),
+        ({"recipe": HXAI("vgg16@w.safetensors")}, "torch, timm, safetensors, xgboost"),
+        ({"recipe": make_pipeline(HXAI(TINY))}, "torch, timm, xgboost"),
     ],
 )
 def test_those_libraries_follow_its_parameters(keys, needed, monkeypatch):
@@ -72,7 +72,7 @@ from xaudit.models.recipes.recipe import RECIPES
 table = dementia_cohort(60)
 X = table[["age", "sex"]]
 quick = {{"ebm": {{"outer_bags": 1, "interactions": 0, "max_rounds": 5}}}}
-for recipe in RECIPES["logistic"](), RECIPES["xgboost"](), RECIPES["ebm"](search=quick):
+for recipe in RECIPES["logistic"](), RECIPES["random-forest"](), RECIPES["ebm"](search=quick):
     recipe.fit(X, table["diagnosis"]).predict_proba(X)
     print([library for library in {list(EXTRA_WITH)} if library in sys.modules])
 """

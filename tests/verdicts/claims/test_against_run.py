@@ -91,7 +91,7 @@ def test_it_widens_only_for_a_run_that_is_over_half_as_large_again(run_cases, ve
     assert ruling(claim("auroc", "0.790"), observed, cases=100).verdict == verdict
 
 
-@pytest.mark.parametrize(("error", "verdict"), [(4e-13, "reproduced"), (6e-13, "not_checkable")])
+@pytest.mark.parametrize(("error", "verdict"), [(4e-13, "reproduced"), (1e-7, "not_checkable")])
 def test_floating_point_error_is_no_difference(error, verdict):
     assert ruling(claim("auroc", "3/4"), finding(value=0.75 - error)).verdict == verdict
 

@@ -17,10 +17,13 @@ class Format:
     runs_code: bool = False  # whether opening a file can, so that the user must consent
     libraries: tuple[str, ...] = ()  # those that a plain install lacks
 
+    def require_libraries(self, path: Path) -> None:
+        extras.require(path.name, *self.libraries)
+
 
 FORMATS = (
     Format((".skops",), skops_file.read),
-    Format((".json", ".ubj"), xgboost_file.read),
+    Format((".json", ".ubj"), xgboost_file.read, libraries=("xgboost",)),
     # Its inputs are prepared as tensors, like those of any other network.
     Format((".onnx",), onnx_file.read, libraries=("onnxruntime", "torch")),
     Format((".pkl", ".pickle", ".joblib"), pickle_file.read, runs_code=True),
@@ -48,7 +51,7 @@ def read_model_file(path: Path, *, allow_pickle: bool) -> Any:
             f"{path} is a pickle, and opening one runs whatever code it holds. If you trust its "
             "source, set `allow_pickle = true`; otherwise ask for skops, ONNX or `weights`."
         )
-    extras.require(path.name, *file_format.libraries)
+    file_format.require_libraries(path)
     try:
         return file_format.read(path)
     except Exception as error:

@@ -37,8 +37,18 @@ def model_file(load: object, folder: Path) -> Path | None:
     return folder / load
 
 
+def require_loaders(spec: ModelSpec, folder: Path) -> None:
+    """Refuse a fitted model whose file or weights need a missing extra. No file is read."""
+    path = model_file(spec.load, folder)
+    if path is not None and (file_format := format_of(path)):
+        file_format.require_libraries(path)
+    if spec.weights is not None:
+        weights.require_readers(spec.weights, for_timm=_is_timm(spec.load))
+
+
 def load_model(spec: ModelSpec, cohort: Cohort, folder: Path) -> Model:
     """The fitted model of `spec`, for this cohort. Its paths start from `folder`."""
+    require_loaders(spec, folder)
     native = _native_model(spec, folder, len(cohort.classes))
     if not _takes_tensors(native, spec, cohort):
         return _from_frames(native, spec, cohort)
@@ -52,18 +62,15 @@ def load_model(spec: ModelSpec, cohort: Cohort, folder: Path) -> Model:
 def _native_model(spec: ModelSpec, folder: Path, class_count: int) -> Any:
     """The user's own object, with its `weights` if the spec gives any."""
     path = model_file(spec.load, folder)
-    is_name = path is None and isinstance(spec.load, str)
-    is_timm = is_name and spec.load.startswith(_TIMM)
-    if spec.weights is not None:
-        weights.require_readers(spec.weights, for_timm=is_timm)
-    elif is_timm:
+    is_timm = path is None and _is_timm(spec.load)
+    if is_timm and spec.weights is None:
         raise InputError("a timm architecture needs the file of its trained `weights`.")
 
     if path is not None:
         native = read_model_file(path, allow_pickle=spec.allow_pickle)
     elif is_timm:
         native = spec.load.removeprefix(_TIMM)
-    elif is_name:
+    elif isinstance(spec.load, str):
         native = import_object(spec.load)
     else:
         native = spec.load
@@ -71,6 +78,10 @@ def _native_model(spec: ModelSpec, folder: Path, class_count: int) -> Any:
     if spec.weights is None:
         return native
     return weights.with_weights(native, folder / spec.weights, class_count)
+
+
+def _is_timm(load: object) -> bool:
+    return isinstance(load, str) and load.startswith(_TIMM)
 
 
 def _takes_tensors(native: object, spec: ModelSpec, cohort: Cohort) -> bool:

@@ -63,6 +63,10 @@ class DenseNetHybrid(OnFrozenFeatures):
         self.trees = trees
         self.random_state = random_state
 
+    @property
+    def libraries(self) -> list[str]:
+        return [*super().libraries, "xgboost"]
+
     def _backbones(self) -> list[Backbone]:
         return [Backbone(self.backbone, tuple(self.size))]
 

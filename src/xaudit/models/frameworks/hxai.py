@@ -67,6 +67,10 @@ class HXAI(OnFrozenFeatures):
         self.stacking_folds = stacking_folds
         self.random_state = random_state
 
+    @property
+    def libraries(self) -> list[str]:
+        return [*super().libraries, "xgboost"]
+
     def _backbones(self) -> list[Backbone]:
         return [Backbone(self.backbone, tuple(self.size))]
 

@@ -12,6 +12,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 
+from xaudit import extras
 from xaudit.errors import InputError, suggest
 from xaudit.models.capabilities import GivesProbabilities, NamesItsLibraries, NamesItsMethod, has
 from xaudit.models.frameworks import HXAI, DenseNetHybrid, DggXNet, FusionAD, XaiBioNet
@@ -39,6 +40,7 @@ def random_forest() -> Pipeline:
 
 
 def xgboost() -> Pipeline:
+    extras.require("the recipe 'xgboost'", "xgboost")
     from xgboost import XGBClassifier
 
     return prepared(XGBClassifier(n_estimators=100, max_depth=4, learning_rate=0.08), impute=False)
@@ -72,6 +74,8 @@ def resolve_recipe(recipe: Any) -> Any:
     try:
         is_factory = isinstance(recipe, type) or not hasattr(recipe, "fit")
         return clone(recipe() if is_factory else recipe)
+    except extras.MissingExtra:
+        raise
     except Exception as error:
         raise InputError(
             f"A recipe must be a scikit-learn estimator, or a function that returns one: {error}"
