@@ -29,15 +29,16 @@ def gate(
     """Fail if explanations or accuracy have regressed."""
     from xaudit.cli.terminal import reporting_errors, show_gate
     from xaudit.record.folder import write_beside
-    from xaudit.reports.render import plain
+    from xaudit.reports.render.junit import gate_junit
+    from xaudit.reports.render.markdown import gate_markdown
 
     with reporting_errors():
         outcome = xaudit.gate(run, baseline)
         show_gate(outcome)
         if junit:
-            write_beside(junit, plain.gate_junit(outcome))
+            write_beside(junit, gate_junit(outcome))
         if markdown:
-            write_beside(markdown, plain.gate_markdown(outcome).encode(), append=True)
+            write_beside(markdown, gate_markdown(outcome).encode(), append=True)
     raise typer.Exit(outcome.exit_status)
 
 

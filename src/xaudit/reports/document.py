@@ -1,30 +1,40 @@
 """What a report says, apart from any format. All text in it is plain text."""
 
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
+from typing import ClassVar
 
 from xaudit.verdicts.summary import Summary
+
+EMPTY_CELL = "–"
 
 
 @dataclass(frozen=True)
 class Paragraph:
+    kind: ClassVar[str] = "paragraph"
+
     text: str
 
 
 @dataclass(frozen=True)
 class Table:
+    kind: ClassVar[str] = "table"
+
     caption: str
+    _: KW_ONLY
     header: list[str]
     rows: list[list[str]]
     numeric: int = 0  # how many of the last columns hold figures
     notes: list[str] = field(default_factory=list)
-    links: dict[int, str] = field(
-        default_factory=dict
-    )  # by row, the section that its last cell names
+    # By row, the key of the section that its last cell names.
+    links: dict[int, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Figure:
+    kind: ClassVar[str] = "figure"
+
     caption: str
     svg: bytes
 
@@ -34,7 +44,7 @@ Block = Paragraph | Table | Figure
 
 @dataclass(frozen=True)
 class Section:
-    key: str
+    key: str  # what links, measures and checklists call it
     title: str
     blocks: list[Block]
 
@@ -46,13 +56,12 @@ class Document:
     summary: Summary
     sections: list[Section]
 
-    def numbered(self) -> Iterator[tuple[Section, list[tuple[str, int, Block]]]]:
-        """Each section's blocks with their kind, and their number among blocks of that kind."""
-        counts: dict[str, int] = {}
+    def numbered(self) -> Iterator[tuple[Section, list[tuple[int, Block]]]]:
+        """Each section with its blocks. Each kind of block is numbered through the document."""
+        counts: Counter[str] = Counter()
         for section in self.sections:
             blocks = []
             for block in section.blocks:
-                kind = type(block).__name__
-                counts[kind] = counts.get(kind, 0) + 1
-                blocks.append((kind, counts[kind], block))
+                counts[block.kind] += 1
+                blocks.append((counts[block.kind], block))
             yield section, blocks

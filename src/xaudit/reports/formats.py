@@ -1,26 +1,28 @@
 """The files that can be made from a run."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
 
 from xaudit.errors import InputError
 from xaudit.record.record import Record
-from xaudit.reports import dossier
-from xaudit.reports.render import html, plain
+from xaudit.reports.dossier import dossier
+from xaudit.reports.model_card import model_card
+from xaudit.reports.render import csv, html, markdown, pdf
+
+FORMATS: dict[str, Callable[[Record, Mapping[str, object]], str | bytes]] = {
+    "html": lambda record, declarations: html.render(dossier(record, declarations)),
+    "pdf": lambda record, declarations: pdf.render(dossier(record, declarations)),
+    "md": lambda record, declarations: markdown.render(dossier(record, declarations)),
+    "card": lambda record, declarations: markdown.render(model_card(record, declarations)),
+    "csv": lambda record, declarations: csv.render(record),
+}
 
 
-def render(record: Record, format: str, declarations: Mapping[str, Any]) -> bytes:
+def render(record: Record, format: str, declarations: Mapping[str, object]) -> bytes:
     """The dossier as "html", "pdf" or "md", a model "card", or the findings as "csv"."""
-    if format == "pdf":
-        from xaudit.reports.render import pdf
-
-        return pdf.render(dossier.dossier(record, declarations))
-    if format == "html":
-        return html.render(dossier.dossier(record, declarations)).encode()
-    if format == "md":
-        return plain.markdown(dossier.dossier(record, declarations)).encode()
-    if format == "card":
-        return plain.markdown(dossier.model_card(record, declarations)).encode()
-    if format == "csv":
-        return plain.csv(record).encode()
-    raise InputError(f"There is no format '{format}'. Choose html, pdf, md, card or csv.")
+    if format not in FORMATS:
+        *others, last = FORMATS
+        raise InputError(f"There is no format '{format}'. Choose {', '.join(others)} or {last}.")
+    content = FORMATS[format](record, declarations)
+    if isinstance(content, str):
+        return content.encode()
+    return content

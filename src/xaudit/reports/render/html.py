@@ -8,6 +8,7 @@ from xaudit.reports.document import Document
 
 
 def render(document: Document) -> str:
+    """The document, with its styles and figures inside it."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,

@@ -17,24 +17,29 @@
 #let caption(kind, part) = small(size: 7.8pt, [*#kind #part.number.* #part.caption])
 
 #let show-table(part) = {
-  let words = part.header.len() - part.numeric
-  let longest(at) = calc.max(..(part.header, ..part.rows).map(row => row.at(at).len()))
+  let text-columns = part.header.len() - part.numeric
+  let longest(column) = calc.max(..(part.header, ..part.rows).map(row => row.at(column).len()))
+  let is-prose(column) = column < text-columns and longest(column) > 34
   // Prose shares what the short columns leave.
-  let widths = range(part.header.len()).map(at => if at < words and longest(at) > 34 { calc.sqrt(longest(at)) * 1fr } else { auto })
-  if widths.all(width => width == auto) { widths.at(calc.max(words - 1, 0)) = 1fr }
+  let widths = range(part.header.len()).map(column => {
+    if is-prose(column) { calc.sqrt(longest(column)) * 1fr } else { auto }
+  })
+  if widths.all(width => width == auto) { widths.at(calc.max(text-columns - 1, 0)) = 1fr }
   let target(row) = part.links.at(str(row), default: none)
+  let is-short = part.rows.len() <= 12
+  let font-size = if part.header.len() > 7 { 6pt } else if part.header.len() > 6 { 6.6pt } else { 7.2pt }
   block(above: 1.5em, below: 0.6em, sticky: true, caption("Table", part))
-  block(breakable: part.rows.len() > 12, sticky: part.notes.len() > 0 and part.rows.len() <= 12, small(
-    size: if part.header.len() > 7 { 6pt } else if part.header.len() > 6 { 6.6pt } else { 7.2pt },
+  block(breakable: not is-short, sticky: is-short and part.notes.len() > 0, small(
+    size: font-size,
     table(
       columns: widths,
       inset: (x: 3.5pt, y: 3.2pt),
-      align: (x, y) => (if x >= words { right } else { left }) + (if y == 0 { bottom } else { top }),
+      align: (x, y) => (if x >= text-columns { right } else { left }) + (if y == 0 { bottom } else { top }),
       stroke: (x, y) => (top: if y <= 1 { 0.6pt } else if part.rows.at(y - 1, default: ("",)).at(0) != "" { 0.3pt + luma(215) }),
       table.header(..part.header.map(strong)),
-      ..part.rows.enumerate().map(((at, row)) => row.enumerate().map(((x, cell)) => table.cell(
+      ..part.rows.enumerate().map(((y, row)) => row.enumerate().map(((x, cell)) => table.cell(
         breakable: cell.len() > 400,
-        if x == row.len() - 1 and target(at) != none { link(label(target(at)), cell) } else { cell },
+        if x == row.len() - 1 and target(y) != none { link(label(target(y)), cell) } else { cell },
       ))).flatten(),
       table.hline(stroke: 0.6pt),
     ),
@@ -51,7 +56,9 @@
   block(stroke: (left: 2.5pt + inks.at(outcome)), inset: (left: 6pt), small(size: 7.6pt, table(
     columns: (auto, 14%, 1fr), stroke: none, inset: (x: 3.5pt, y: 2.5pt),
     table.header(table.cell(colspan: 3, text(fill: inks.at(outcome), size: 9pt, strong(title)))),
-    ..statements.map(each => (strong(each.about), text(fill: grey, each.topic), each.text).map(table.cell.with(breakable: false))).flatten(),
+    ..statements.map(statement => (
+      strong(statement.about), text(fill: grey, statement.topic), statement.text,
+    ).map(table.cell.with(breakable: false))).flatten(),
   )))
 }
 #block(breakable: false, outline())
@@ -59,9 +66,13 @@
 #for section in doc.sections {
   [#heading(section.title) #label(section.key)]
   for part in section.blocks {
-    if part.kind == "Paragraph" { par(part.text) } else if part.kind == "Table" { show-table(part) } else {
+    if part.kind == "paragraph" {
+      par(part.text)
+    } else if part.kind == "table" {
+      show-table(part)
+    } else {
       block(breakable: false, above: 1.5em, width: 100%, {
-        align(center, image(str(part.number) + ".svg", alt: part.caption))
+        align(center, image(part.file, alt: part.caption))
         caption("Figure", part)
       })
     }
