@@ -4,128 +4,98 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from xaudit.data.cohort import count
+from xaudit.data.cohort import Floats, Mask
 from xaudit.evaluation import metrics
-from xaudit.evaluation.check import Output, check
+from xaudit.evaluation.check import NotApplicable, Output, check, failure
 from xaudit.evaluation.estimates import chance, macro, measure, require, undefined
 from xaudit.evaluation.intervals import Undefined
-from xaudit.evaluation.predictions import Sample
+from xaudit.evaluation.metrics import METRICS, Metric
+from xaudit.evaluation.predictions import NEGATIVE, POSITIVE, Sample
 from xaudit.evaluation.settings import Evaluation
-from xaudit.evaluation.targets import ModelsOnCohort
-from xaudit.record.finding import Curve, Flag, Where
-from xaudit.record.flags import SMALL_SAMPLE
-from xaudit.record.measures.calibration import BRIER, CALIBRATION_BIAS, LOG_LOSS
-from xaudit.record.measures.discrimination import (
-    ACCURACY,
-    AUROC,
-    AUROC_HAND_TILL,
-    AVERAGE_PRECISION,
-    BALANCED_ACCURACY,
-    CONFUSION,
-    F1,
-    FALSE_POSITIVE_RATE,
-    NEGATIVE_PREDICTIVE_VALUE,
-    PRECISION,
-    RECALL,
-    SELECTION_RATE,
-    SPECIFICITY,
-)
+from xaudit.record.finding import Curve, Finding, Where
+from xaudit.record.measures.discrimination import AUROC, CONFUSION
 
+# Averaged over several classes, these are the same for every model.
+_CONSTANT_ON_AVERAGE = (metrics.selection_rate, metrics.calibration_bias)
 _CURVE_POINTS = 200
-_ENOUGH_SUBJECTS = 100
+_CURVE_DIGITS = 4
 
 
-@check(
-    of=Sample,
-    measures=[
-        AUROC,
-        AUROC_HAND_TILL,
-        AVERAGE_PRECISION,
-        ACCURACY,
-        BALANCED_ACCURACY,
-        RECALL,
-        FALSE_POSITIVE_RATE,
-        SPECIFICITY,
-        PRECISION,
-        NEGATIVE_PREDICTIVE_VALUE,
-        F1,
-        SELECTION_RATE,
-        BRIER,
-        LOG_LOSS,
-        CALIBRATION_BIAS,
-    ],
-)
-def every_metric(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Output]:
-    predictions = sample.predictions
-    for metric in metrics.METRICS.values():
-        if metric is metrics.auroc_hand_till and predictions.binary:
+@check(of=Sample, measures=[metric.measure for metric in METRICS.values()], fails_as=AUROC.name)
+def every_metric(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Finding]:
+    """AUROC, sensitivity, the Brier score and every other metric, overall and for each class."""
+    binary = sample.predictions.binary
+    for metric in METRICS.values():
+        if binary and metric is metrics.auroc_hand_till:  # it then is the plain AUROC
             continue
-        # Over all classes, these two average to a constant.
-        if predictions.binary or metric not in (metrics.selection_rate, metrics.calibration_bias):
+        if binary or metric not in _CONSTANT_ON_AVERAGE:
             yield measure(metric, sample)
         if not metric.per_class:
             continue
-        for target, name in enumerate(predictions.classes):
+        for target, name in enumerate(sample.predictions.classes):
             yield measure(metric, sample, target, {"class": name})
-        if predictions.binary and metric.basis:
-            where: Where = {"average": "macro"}
-            try:
-                found = macro(metric, sample)
-                control = np.mean([chance(metric, predictions, target) or 0 for target in (0, 1)])
-                yield found.finding(metric.name, where=where, control=control)
-            except Undefined as why:
-                yield undefined(metric.name, why, predictions, where=where)
+        if binary and metric.basis:
+            yield _macro_average(metric, sample)
 
 
 @check(of=Sample, measures=[CONFUSION])
-def confusion(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Output]:
+def confusion_matrix(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Output]:
+    """How the cases of each class were predicted."""
     predictions = sample.predictions
     require(predictions, "decisions")
-    size = len(predictions.classes)
     for label, name in enumerate(predictions.classes):
-        among = sample.take(predictions.labels == label)
-        counts = np.bincount(among.predictions.predicted, minlength=size)
+        of_class = sample.take(predictions.labels == label)
+        counts = np.bincount(of_class.predictions.predicted, minlength=len(predictions.classes))
         yield Curve(kind="confusion", where={"class": name}, series={"count": counts.tolist()})
-        if not len(among.predictions):
+        if not counts.any():
             continue
-        for target, called in enumerate(predictions.classes):
-            where: Where = {"class": name, "predicted": called}
-            yield measure(metrics.selection_rate, among, target, where, name="confusion")
+        for target, predicted in enumerate(predictions.classes):
+            where: Where = {"class": name, "predicted": predicted}
+            yield measure(metrics.selection_rate, of_class, target, where, name=CONFUSION)
 
 
-@check(of=Sample)
-def roc_curves(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Output]:
+@check(of=Sample, fails_as="roc_curve")
+def roc_curves(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Curve]:
+    """Sensitivity against the false-positive rate, over all thresholds."""
     predictions = sample.predictions
+    present = np.unique(predictions.labels)
+    if len(present) < 2:
+        raise NotApplicable("all cases are of one class")
     for target in predictions.targets:
+        if target not in present:
+            continue
         order, last_of_tie = predictions.ranking(target)
         positive = predictions.labels[order] == target
-        if positive.all() or not positive.any():
-            continue
-        true, false = (
-            np.append(0, np.cumsum(side)[last_of_tie] / side.sum())
-            for side in (positive, ~positive)
-        )
-        kept = np.unique(np.searchsorted(true + false, np.linspace(0, 2, _CURVE_POINTS)))
-        series = {"false_positive_rate": false[kept].round(4), "recall": true[kept].round(4)}
-        yield Curve(
-            kind="roc",
-            where=predictions.narrow(target),
-            series={name: points.tolist() for name, points in series.items()},
-        )
+        recall = _share_called(positive, last_of_tie)
+        false_positive_rate = _share_called(~positive, last_of_tie)
+        # Their sum rises from 0 to 2 along the curve, so equal steps in it cover every stretch.
+        steps = np.linspace(0, 2, _CURVE_POINTS)
+        kept = np.unique(np.searchsorted(recall + false_positive_rate, steps))
+        series = {
+            "false_positive_rate": false_positive_rate[kept].round(_CURVE_DIGITS).tolist(),
+            "recall": recall[kept].round(_CURVE_DIGITS).tolist(),
+        }
+        yield Curve(kind="roc", where=predictions.narrow(target), series=series)
 
 
-@check(of=ModelsOnCohort, flags=[SMALL_SAMPLE])
-def sample_size(models: ModelsOnCohort, settings: Evaluation, seed: int) -> Iterator[Flag]:
-    predictions = min(models.predictions.values(), key=lambda each: each.sizes())
-    fewest, name = min(
-        (count(predictions.subjects[predictions.labels == label]), name)
-        for label, name in enumerate(predictions.classes)
-    )
-    if fewest < _ENOUGH_SUBJECTS:
-        yield Flag(
-            kind="small_sample",
-            severity="medium" if fewest < 30 else "low",
-            message=f"Class '{name}' was tested on only {fewest} subject{'s' * (fewest != 1)}. "
-            f"With fewer than about {_ENOUGH_SUBJECTS}, intervals are wide and calibration is "
-            "hard to judge.",
-        )
+def _macro_average(metric: Metric, sample: Sample) -> Finding:
+    """The mean over both classes, which papers often give in place of the positive class's."""
+    predictions = sample.predictions
+    where: Where = {"average": "macro"}
+    try:
+        average = macro(metric, sample)
+        negative = chance(metric, predictions, NEGATIVE)
+        positive = chance(metric, predictions, POSITIVE)
+        control = None
+        if negative is not None and positive is not None:
+            control = (negative + positive) / 2
+        return average.finding(metric.measure, where=where, control=control)
+    except Undefined as why:
+        return undefined(metric.measure, why, predictions, where=where)
+    except Exception as error:
+        return failure(metric.name, error, where)
+
+
+def _share_called(members: Mask, last_of_tie: Mask) -> Floats:
+    """The share of `members` above each threshold, from none to all. Rows come ranked."""
+    return np.append(0, np.cumsum(members)[last_of_tie] / members.sum())

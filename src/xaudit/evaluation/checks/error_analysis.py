@@ -1,77 +1,106 @@
 """Error analysis: which kinds of case fail, and how confidently."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from xaudit.data.cohort import count, dense
 from xaudit.data.tables.levels import to_levels
-from xaudit.evaluation.check import Output, check
+from xaudit.evaluation.check import NotApplicable, check
 from xaudit.evaluation.estimates import require
-from xaudit.evaluation.intervals import Estimate, Undefined, from_resamples
-from xaudit.evaluation.predictions import Sample
+from xaudit.evaluation.intervals import FEWEST_FOR_A_SPREAD, Estimate, Undefined, from_resamples
+from xaudit.evaluation.predictions import Predictions, Sample
 from xaudit.evaluation.protocols.trial import Trial
 from xaudit.evaluation.settings import Evaluation
-from xaudit.record.finding import Where
+from xaudit.record.finding import Finding, Where
 from xaudit.record.measures.robustness import CONFIDENT_ERRORS, ERROR_RATE
 
 CONFIDENT = 0.9
+
 _CONFIDENCE_EDGES = (0.7, CONFIDENT)
-_SMALLEST_SLICE = 20
+_SMALLEST_SLICE = 20  # subjects
 _SLICES_SHOWN = 5
+_ALPHA = 0.05
 
 
-def _error_rate(sample: Sample) -> Estimate:
-    wrong = sample.weights.mean(~sample.predictions.correct)
-    return from_resamples(wrong, "rate", sample.predictions.sizes())
+class _Slice(NamedTuple):
+    """The cases with one level of one feature. Slices sort by their first field."""
+
+    # Its error rate less the overall one, times √subjects: in proportion to a z-score.
+    excess: float
+    feature: str
+    level: str
 
 
 @check(of=Sample, measures=[CONFIDENT_ERRORS, ERROR_RATE])
-def confidence(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Output]:
-    predictions = sample.predictions
-    require(predictions, "probabilities")
-    bands = to_levels(pd.Series(predictions.confidence), _CONFIDENCE_EDGES)
-    for code, band in enumerate(bands.categories):
-        among, where = sample.take(bands.codes == code), {"confidence": band}
-        promised = 1 - among.predictions.confidence.mean()
-        try:
-            yield _error_rate(among).finding("error_rate", where=where, control=promised)
-        except Undefined as why:
-            yield why.finding("error_rate", where=where)
-    wrong = sample.take(~predictions.correct)
-    if count(wrong.predictions.subjects) < 2:
-        yield Undefined("fewer than two subjects were misclassified").finding("confident_errors")
-        return
-    share = wrong.weights.mean(wrong.predictions.confidence >= CONFIDENT)
-    yield from_resamples(share, "rate", wrong.predictions.sizes()).finding("confident_errors")
+def errors_by_confidence(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Finding]:
+    """How often the model errs at each level of confidence, and how many errors are confident."""
+    require(sample.predictions, "probabilities")
+    bands = to_levels(pd.Series(sample.predictions.confidence), _CONFIDENCE_EDGES)
+    for band in bands.categories:
+        yield _errors_in_band(sample.take(bands == band), {"confidence": band})
+    yield _confident_errors(sample)
 
 
 @check(of=Trial, measures=[ERROR_RATE])
-def weak_spots(trial: Trial, settings: Evaluation, seed: int) -> Iterator[Output]:
-    """The feature bands with the most excess errors. Intervals allow for the search."""
+def weak_spots(trial: Trial, settings: Evaluation, seed: int) -> Iterator[Finding]:
+    """The levels and bands of features in which the model errs most."""
     predictions = trial.predictions
-    wrong, subjects = ~predictions.correct, dense(predictions.subjects)
     table = trial.cohort.table.iloc[predictions.cases]
     slices = []
     for feature, column in table.items():
-        levels = to_levels(column)
-        size, codes = len(levels.categories), levels.codes.astype(np.int64)
-        people = np.bincount(pd.unique(subjects * size + codes) % size, minlength=size)
-        excess = np.bincount(codes, wrong, size) / np.bincount(codes, minlength=size) - wrong.mean()
-        slices += [
-            (excess[code] * np.sqrt(people[code]), feature, levels.categories[code])
-            for code in np.flatnonzero((people >= _SMALLEST_SLICE) & (size > 1))
-        ]
+        slices.extend(_slices_of(feature, column, predictions))
+    if not slices:
+        raise NotApplicable(f"no feature sets {_SMALLEST_SLICE} subjects apart from the rest")
+
     sample = Sample.resampled(predictions, settings.resamples, seed)
     for excess, feature, level in sorted(slices, reverse=True)[:_SLICES_SHOWN]:
         if excess > 0:
             rate = _error_rate(sample.take(to_levels(table[feature]) == level))
-            where: Where = {"feature": feature, "level": level}
             yield rate.finding(
-                "error_rate",
-                alpha=0.05 / len(slices),
-                where=where,
-                control=wrong.mean(),
+                ERROR_RATE,
+                alpha=_ALPHA / len(slices),  # Bonferroni's, since these are the worst of many
+                where={"feature": feature, "level": level},
+                control=np.mean(~predictions.correct),
                 method=f"{rate.method}, widened for {len(slices)} slices searched",
             )
+
+
+def _errors_in_band(band: Sample, where: Where) -> Finding:
+    promised = 1 - band.predictions.confidence.mean()
+    try:
+        return _error_rate(band).finding(ERROR_RATE, where=where, control=promised)
+    except Undefined as why:
+        return why.finding(ERROR_RATE, where=where)
+
+
+def _confident_errors(sample: Sample) -> Finding:
+    errors = sample.take(~sample.predictions.correct)
+    if count(errors.predictions.subjects) < FEWEST_FOR_A_SPREAD:
+        return Undefined("fewer than two subjects were misclassified").finding(CONFIDENT_ERRORS)
+    shares = errors.weights.mean(errors.predictions.confidence >= CONFIDENT)
+    return from_resamples(shares, "rate", errors.predictions.sizes()).finding(CONFIDENT_ERRORS)
+
+
+def _error_rate(sample: Sample) -> Estimate:
+    rates = sample.weights.mean(~sample.predictions.correct)
+    return from_resamples(rates, "rate", sample.predictions.sizes())
+
+
+def _slices_of(feature: str, column: pd.Series, predictions: Predictions) -> list[_Slice]:
+    """One for each level or band of the column that has enough subjects."""
+    levels = to_levels(column)
+    level_count = len(levels.categories)
+    if level_count == 1:
+        return []
+    codes = levels.codes.astype(np.int64)
+    subject_and_level = pd.unique(dense(predictions.subjects) * level_count + codes)
+    subjects = np.bincount(subject_and_level % level_count)
+
+    wrong = ~predictions.correct
+    error_rates = np.bincount(codes, weights=wrong) / np.bincount(codes)
+    excesses = (error_rates - wrong.mean()) * np.sqrt(subjects)
+    large_enough = np.flatnonzero(subjects >= _SMALLEST_SLICE)
+    return [_Slice(excesses[code], feature, levels.categories[code]) for code in large_enough]

@@ -1,7 +1,7 @@
-"""Performance by group, and whether its gaps are larger than chance makes them."""
+"""The gaps between the levels of a group, and whether they are larger than chance makes them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -9,29 +9,16 @@ import pandas as pd
 from xaudit import seeds
 from xaudit.data.cohort import Floats, Ints, count, dense, subject_labels
 from xaudit.evaluation import metrics
-from xaudit.evaluation.check import Output, check
-from xaudit.evaluation.estimates import estimate, measure, require, undefined
+from xaudit.evaluation.check import check, failure
+from xaudit.evaluation.checks.performance_by_group import NO_GROUPS, split_by_level
+from xaudit.evaluation.estimates import estimate, require, undefined
 from xaudit.evaluation.intervals import Estimate, Undefined, permutation_p, with_holm
 from xaudit.evaluation.metrics import Metric
 from xaudit.evaluation.predictions import Predictions, Sample
 from xaudit.evaluation.settings import Evaluation
 from xaudit.evaluation.stats.bootstrap import MAX_WEIGHTS, Weights
-from xaudit.evaluation.stats.recalibration import IDEAL, recalibrate
+from xaudit.evaluation.stats.mover import largest_gap
 from xaudit.record.finding import Finding, Where
-from xaudit.record.measures.calibration import (
-    BRIER,
-    CALIBRATION_BIAS,
-    CALIBRATION_IN_THE_LARGE,
-    CALIBRATION_SLOPE,
-)
-from xaudit.record.measures.discrimination import (
-    ACCURACY,
-    AUROC,
-    F1,
-    FALSE_POSITIVE_RATE,
-    RECALL,
-    SELECTION_RATE,
-)
 from xaudit.record.measures.fairness import (
     AUROC_GAP,
     CALIBRATION_GAP,
@@ -41,185 +28,193 @@ from xaudit.record.measures.fairness import (
     FALSE_POSITIVE_RATE_GAP,
     RECALL_GAP,
 )
+from xaudit.record.measures.measure import Measure
 
-BY_LEVEL = (
-    metrics.auroc, metrics.accuracy, metrics.f1, metrics.recall, metrics.false_positive_rate,
-    metrics.brier,
-)  # fmt: skip
-BY_LEVEL_AND_CLASS = (metrics.selection_rate, metrics.calibration_bias)
-PERMUTATIONS = 999
+SHUFFLES = 999
+_FEWEST_SHUFFLES = 199  # where there are too many subjects to hold them all in memory
 
+# A metric for one class or, with None, averaged over the classes.
 Part = tuple[Metric, int | None]
 
 
 @dataclass(frozen=True)
 class Gap:
-    """The largest difference between two levels in any of some metrics."""
+    """The largest difference between two levels, in any of some metrics.
 
+    Attributes:
+        measure: What it is reported as.
+        metrics: The metrics that are compared between levels.
+        within_label: Whether these are conditional on the label. The shuffles of its test then
+            keep each level's prevalence.
+        each_class: With several classes, whether each is compared, or only their average.
+    """
+
+    measure: Measure
     metrics: tuple[Metric, ...]
-    each_class: bool
-    # These metrics are conditional on the label, so the null keeps each level's prevalence.
     within_label: bool
+    each_class: bool = False
 
     def parts(self, predictions: Predictions) -> list[Part]:
-        targets = predictions.targets if self.each_class or predictions.binary else [None]
-        return [(metric, target) for metric in self.metrics for target in targets]
+        """Each metric and class in which the levels are compared."""
+        if self.each_class or predictions.binary:
+            return [(metric, target) for metric in self.metrics for target in predictions.targets]
+        return [(metric, None) for metric in self.metrics]
 
 
-GAPS = {
-    "auroc_gap": Gap((metrics.auroc,), False, True),
-    "recall_gap": Gap((metrics.recall,), False, True),
-    "false_positive_rate_gap": Gap((metrics.false_positive_rate,), False, True),
-    "equalised_odds": Gap((metrics.recall, metrics.false_positive_rate), True, True),
-    "f1_gap": Gap((metrics.f1,), False, False),
-    "calibration_gap": Gap((metrics.calibration_bias,), True, False),
-    "demographic_parity": Gap((metrics.selection_rate,), True, False),
-}
-
-
-@check(
-    of=Sample,
-    measures=[
+GAPS = (
+    Gap(AUROC_GAP, (metrics.auroc,), within_label=True),
+    Gap(RECALL_GAP, (metrics.recall,), within_label=True),
+    Gap(FALSE_POSITIVE_RATE_GAP, (metrics.false_positive_rate,), within_label=True),
+    Gap(
         EQUALISED_ODDS,
-        AUROC_GAP,
-        RECALL_GAP,
-        FALSE_POSITIVE_RATE_GAP,
-        F1_GAP,
-        CALIBRATION_GAP,
-        DEMOGRAPHIC_PARITY,
-        AUROC,
-        ACCURACY,
-        F1,
-        RECALL,
-        FALSE_POSITIVE_RATE,
-        BRIER,
-        SELECTION_RATE,
-        CALIBRATION_BIAS,
-        CALIBRATION_SLOPE,
-        CALIBRATION_IN_THE_LARGE,
-    ],
+        (metrics.recall, metrics.false_positive_rate),
+        within_label=True,
+        each_class=True,
+    ),
+    Gap(F1_GAP, (metrics.f1,), within_label=False),
+    Gap(CALIBRATION_GAP, (metrics.calibration_bias,), within_label=False, each_class=True),
+    Gap(DEMOGRAPHIC_PARITY, (metrics.selection_rate,), within_label=False, each_class=True),
 )
-def fairness(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Output]:
-    predictions = sample.predictions
-    if predictions.groups.empty:
-        reason = "no groups were named, such as sex, age or site"
-        yield Finding(metric="equalised_odds", status="not_run", reason=reason)
+
+
+@dataclass(eq=False)
+class _AcrossLevels:
+    """One part of a gap, in each level that is large enough to judge it."""
+
+    estimates: list[Estimate] = field(default_factory=list)
+    shuffled: list[Floats] = field(default_factory=list)  # each level's value in each shuffle
+    crash: Exception | None = None
+
+
+@check(of=Sample, measures=[gap.measure for gap in GAPS], fails_as=EQUALISED_ODDS.name)
+def gaps_between_groups(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Finding]:
+    """The largest gaps between the levels of each group, beside those that chance gives."""
+    groups = sample.predictions.groups
+    if groups.empty:
+        yield Finding(metric=EQUALISED_ODDS.name, status="not_run", reason=NO_GROUPS)
         return
-    gaps: list[Finding] = []
-    for group, column in predictions.groups.items():
-        column = column.cat.remove_unused_categories()
-        levels = split_by_level(sample, column)
-        for name, level in levels.items():
-            yield from by_level(level, {"group": group, "level": name}, settings.smallest_group)
-        codes = column.cat.codes.to_numpy(np.int64)
-        random = seeds.generator(seed, "fairness", group)
-        for within_label in (True, False):
-            chosen = {name: gap for name, gap in GAPS.items() if gap.within_label == within_label}
-            shuffled = _shuffled_levels(predictions, codes, within_label, random)
-            gaps += _gaps(chosen, predictions, list(levels.values()), shuffled, group, settings)
-    for name in GAPS:
-        yield from with_holm([gap for gap in gaps if gap.metric == name])
+    findings = []
+    for group, column in groups.items():
+        findings.extend(_gaps_of_group(sample, group, column, settings, seed))
+    for gap in GAPS:
+        yield from with_holm(
+            [finding for finding in findings if finding.metric == gap.measure.name]
+        )
 
 
-def split_by_level(sample: Sample, column: pd.Series) -> dict[str, Sample]:
-    bare = Sample(replace(sample.predictions, groups=pd.DataFrame()), sample.weights)
-    rows = column.groupby(column, observed=True).indices
-    return {name: bare.take(rows[name]) for name in column.cat.categories if name in rows}
+def _gaps_of_group(
+    sample: Sample, group: str, column: pd.Series, settings: Evaluation, seed: int
+) -> Iterator[Finding]:
+    predictions = sample.predictions
+    column = column.cat.remove_unused_categories()
+    levels = list(split_by_level(sample, column).values())
+    codes = column.cat.codes.to_numpy(np.int64)
+    rng = seeds.generator(seed, "fairness", group)
+    where: Where = {"group": group}
 
-
-def by_level(level: Sample, where: Where, least: int) -> Iterator[Finding]:
-    predictions = level.predictions
-    for metric in BY_LEVEL:
-        yield measure(metric, level, None, where, least=least)
-    for target in predictions.targets:
-        narrowed = where | predictions.narrow(target)
-        for metric in BY_LEVEL_AND_CLASS:
-            yield measure(metric, level, target, narrowed, least=least)
-        for name in IDEAL:
-            yield recalibrate(name, predictions, target, narrowed, least)
+    for within_label in (True, False):
+        gaps = [gap for gap in GAPS if gap.within_label == within_label]
+        parts = {part for gap in gaps for part in gap.parts(predictions)}
+        shuffles = _shuffled_levels(predictions, codes, rng, within_label=within_label)
+        across = _across_levels(parts, predictions, levels, shuffles, settings.smallest_group)
+        for gap in gaps:
+            try:
+                yield _finding(gap, across, predictions, len(levels), where)
+            except Undefined as why:
+                yield undefined(gap.measure, why, predictions, where=where)
+            except Exception as error:
+                yield failure(gap.measure.name, error, where)
 
 
 def _shuffled_levels(
-    predictions: Predictions, codes: Ints, within_label: bool, random: np.random.Generator
+    predictions: Predictions, codes: Ints, rng: np.random.Generator, *, within_label: bool
 ) -> Weights:
-    """Each unit's level, as observed and then shuffled. A unit is a subject's cases in a level."""
-    keys = dense(predictions.subjects) * (int(codes.max()) + 1) + codes
-    _, first, units = np.unique(keys, return_index=True, return_inverse=True)
-    strata = subject_labels(units, predictions.labels) if within_label else np.zeros(len(first))
-    shuffles = int(np.clip(MAX_WEIGHTS // len(first), 199, PERMUTATIONS))
-    observed = codes[first].astype(np.min_scalar_type(codes.max()))
-    matrix = np.empty((len(first), 1 + shuffles), observed.dtype)
+    """Each unit's level, as observed and then in each shuffle, in the place of its weights.
+
+    A unit is a subject's cases in one level. They move together, as they do in a resample.
+    """
+    subject_and_level = dense(predictions.subjects) * count(codes) + codes
+    _, first_rows, units = np.unique(subject_and_level, return_index=True, return_inverse=True)
+    unit_count = len(first_rows)
+    if within_label:
+        strata = subject_labels(units, predictions.labels)
+    else:
+        strata = np.zeros(unit_count, np.int64)
+
+    shuffles = int(np.clip(MAX_WEIGHTS // unit_count, _FEWEST_SHUFFLES, SHUFFLES))
+    observed = codes[first_rows].astype(np.min_scalar_type(codes.max()))
+    matrix = np.empty((unit_count, 1 + shuffles), observed.dtype)
     matrix[:, 0] = observed
     for stratum in pd.unique(strata):
         members = np.flatnonzero(strata == stratum)
         copies = np.tile(observed[members], (shuffles, 1))
-        matrix[members, 1:] = random.permuted(copies, axis=1, out=copies).T
+        matrix[members, 1:] = rng.permuted(copies, axis=1, out=copies).T
     return Weights(matrix, units)
 
 
-def _gaps(
-    gaps: dict[str, Gap],
+def _across_levels(
+    parts: set[Part],
     predictions: Predictions,
     levels: list[Sample],
-    shuffled: Weights,
-    group: str,
-    settings: Evaluation,
-) -> Iterator[Finding]:
-    parts = {part for gap in gaps.values() for part in gap.parts(predictions)}
-    judged: dict[Part, list[Estimate]] = {part: [] for part in parts}
-    null: dict[Part, list[Floats]] = {part: [] for part in parts}
+    shuffles: Weights,
+    smallest_group: int,
+) -> dict[Part, _AcrossLevels]:
+    """Level by level, since a level's shuffled members are large and serve every part."""
+    across = {part: _AcrossLevels() for part in parts}
     for code, level in enumerate(levels):
-        if count(level.predictions.subjects) < settings.smallest_group:
+        if count(level.predictions.subjects) < smallest_group:
             continue
-        members = Sample(
-            predictions, Weights((shuffled.matrix == code).view(np.uint8), shuffled.units)
-        )
-        for metric, target in parts:
+        # A unit weighs 1 in the shuffles that put it in this level, and 0 in the others.
+        membership = (shuffles.matrix == code).view(np.uint8)
+        members = Sample(predictions, Weights(membership, shuffles.units))
+        for (metric, target), figures in across.items():
             try:
-                judged[metric, target].append(
-                    estimate(metric, level, target, settings.smallest_group)
-                )
+                figures.estimates.append(estimate(metric, level, target, smallest_group))
+                figures.shuffled.append(metric.values(members, target)[1:])
             except Undefined:
                 continue  # counted in the gap's note
-            null[metric, target].append(metric.values(members, target)[1:])
+            except Exception as error:
+                figures.crash = error  # it costs only the gaps in this metric
+    return across
 
+
+def _finding(
+    gap: Gap,
+    across: dict[Part, _AcrossLevels],
+    predictions: Predictions,
+    level_count: int,
+    where: Where,
+) -> Finding:
+    parts = [across[part] for part in gap.parts(predictions)]
+    for metric in gap.metrics:
+        require(predictions, metric.needs)
+    for part in parts:
+        if part.crash is not None:
+            raise part.crash
+    judged = min(len(part.estimates) for part in parts)
+    if judged < 2:
+        raise Undefined("fewer than two levels are large enough to judge")
+
+    observed = largest_gap([part.estimates for part in parts])
+    # A shuffle can leave a level without a value. `fmax` and `fmin` pass over those.
+    ranges = [np.fmax.reduce(part.shuffled) - np.fmin.reduce(part.shuffled) for part in parts]
+    by_chance = np.fmax.reduce(ranges)
+    by_chance = by_chance[~np.isnan(by_chance)]
+
+    note = None
+    if judged < level_count:
+        note = f"{level_count - judged} of {level_count} levels too small to judge"
     cases, subjects = predictions.sizes()
-    for name, gap in gaps.items():
-        own = gap.parts(predictions)
-        fewest = min(len(judged[part]) for part in own)
-        try:
-            require(predictions, gap.metrics[0].needs)
-            if fewest < 2:
-                raise Undefined("fewer than two levels are large enough to judge")
-        except Undefined as why:
-            yield undefined(name, why, predictions, where={"group": group})
-            continue
-        value, low, high = largest_gap([judged[part] for part in own])
-        ranges = [np.fmax.reduce(null[part]) - np.fmin.reduce(null[part]) for part in own]
-        by_chance = np.fmax.reduce(ranges)
-        by_chance = by_chance[~np.isnan(by_chance)]
-        left_out = len(levels) - fewest
-        yield Finding(
-            metric=name, where={"group": group}, value=value, low=low, high=high,
-            p=permutation_p(value, by_chance), control=by_chance.mean(),
-            method="simultaneous mover, permutation test", cases=cases, subjects=subjects,
-            note=f"{left_out} of {len(levels)} levels too small to judge" if left_out else None,
-        )  # fmt: skip
-
-
-def largest_gap(parts: list[list[Estimate]]) -> tuple[float, float, float]:
-    """The largest pairwise difference, within bounds that hold for all pairs at once.
-
-    Each pair's interval is Newcombe's (1998), at Šidák's level for the number of pairs.
-    """
-    pairs = sum(len(levels) * (len(levels) - 1) // 2 for levels in parts)
-    alpha = 1 - 0.95 ** (1 / pairs)
-    largest = np.zeros(3)
-    for levels in parts:
-        value, low, high = np.array([(level.value, *level.interval(alpha)) for level in levels]).T
-        gap = value[:, None] - value
-        below = np.hypot((value - low)[:, None], high - value)
-        distinct = ~np.eye(len(value), dtype=bool)
-        bounds = [each[distinct].max() for each in (gap, gap - below, gap + below.T)]
-        largest = np.maximum(largest, bounds)
-    return largest[0], largest[1], largest[2]
+    return Finding(
+        metric=gap.measure.name,
+        where=where,
+        value=observed.value,
+        low=observed.low,
+        high=observed.high,
+        p=permutation_p(observed.value, by_chance),
+        control=by_chance.mean(),
+        method="simultaneous mover, permutation test",
+        cases=cases,
+        subjects=subjects,
+        note=note,
+    )

@@ -4,20 +4,25 @@ from collections.abc import Iterator
 
 from xaudit.data.images.scan import IMAGE
 from xaudit.errors import listing
-from xaudit.evaluation.check import check
+from xaudit.evaluation.check import NotApplicable, check
 from xaudit.evaluation.settings import Evaluation
 from xaudit.models.model import Model
 from xaudit.record.finding import Flag
 from xaudit.record.flags import FEATURES_BY_POSITION
 
+_FIRST_COLUMN_OF_ARRAY = "x0"  # as it is named when the data come without names
+
 
 @check(of=Model, flags=[FEATURES_BY_POSITION])
 def feature_order(model: Model, settings: Evaluation, seed: int) -> Iterator[Flag]:
+    """Whether a fitted model takes its features by position, which nothing can verify."""
     columns = [name for name in model.features if name != IMAGE]
-    if not model.by_position or len(columns) < 2:
+    if len(columns) < 2:
+        raise NotApplicable("the model takes fewer than two features")
+    if not model.by_position:
         return
-    if columns[0] == "x0":  # the user gave a bare array too, and so chose the order
-        return
+    if columns[0] == _FIRST_COLUMN_OF_ARRAY:
+        raise NotApplicable("the data came as a bare array, in the order that their owner chose")
     yield FEATURES_BY_POSITION.flag(
         "medium",
         f"The model does not name its inputs, and got them in this order: {listing(columns)}. "

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from xaudit.data import splits
 from xaudit.data.cohort import Floats
 from xaudit.errors import ModelError
 from xaudit.evaluation import metrics
-from xaudit.evaluation.check import Output, check
+from xaudit.evaluation.check import NotApplicable, check
 from xaudit.evaluation.estimates import compare
 from xaudit.evaluation.intervals import from_resamples
 from xaudit.evaluation.noise import add_image_noise, add_noise
@@ -22,72 +23,107 @@ from xaudit.evaluation.protocols.trial import Fit, Trial
 from xaudit.evaluation.settings import Evaluation
 from xaudit.record.finding import Finding, Where
 from xaudit.record.measures.robustness import ACCURACY_LOSS, AUROC_LOSS, DECISIONS_CHANGED
+from xaudit.record.measures.variants import LOSS
 
+_AT_STAKE = (metrics.auroc, metrics.accuracy)
+_COSTS = (*(LOSS.of(metric.measure) for metric in _AT_STAKE), DECISIONS_CHANGED)
 _SCANS_AT_ONCE = 32
 
-
-@check(of=Trial, measures=[AUROC_LOSS, ACCURACY_LOSS, DECISIONS_CHANGED])
-def image_noise(trial: Trial, settings: Evaluation, seed: int) -> Iterator[Output]:
-    """On a sample, since each noisy scan costs a pass through the network."""
-    if trial.fits[0].model.view is None:
-        return
-    everyone, random = trial.predictions, seeds.generator(seed, "noisy scans")
-    few = everyone.take(
-        splits.sample(everyone.subjects, everyone.labels, settings.noisy_scans, random)
-    )
-    for sigma in settings.noise:
-        scores = []
-        for fold in np.unique(few.folds):
-            model, cases = trial.fits[fold].model, few.cases[few.folds == fold]
-            for part in np.array_split(cases, -(-len(cases) // _SCANS_AT_ONCE)):
-                noisy = add_image_noise(
-                    trial.cohort.inputs.iloc[part], model.size, sigma, seeds.derive(seed, part[0])
-                )
-                scores.append(model.predict(noisy))
-        yield from _cost(few, np.vstack(scores), {"image_noise": sigma}, settings, seed)
+log = logging.getLogger("xaudit")
 
 
-def _uses_table(trial: Trial) -> bool:
-    return bool(trial.cohort.table.columns.isin(trial.fits[0].model.features).any())
+# The three checks report the same measures. Each fails under its own, so that they can be told apart.
+@check(of=Trial, measures=_COSTS, fails_as=AUROC_LOSS.name)
+def noisy_features(trial: Trial, settings: Evaluation, seed: int) -> Iterator[Finding]:
+    """What the model loses when noise is added to its continuous features."""
+    _require_features(trial)
+    _require_noise(settings)
 
-
-@check(of=Trial, measures=[AUROC_LOSS, ACCURACY_LOSS, DECISIONS_CHANGED])
-def noise(trial: Trial, settings: Evaluation, seed: int) -> Iterator[Output]:
-    def perturb(table: pd.DataFrame, fit: Fit, fold: int, sigma: float) -> pd.DataFrame:
+    def disturb(table: pd.DataFrame, fit: Fit, fold: int, sigma: float) -> pd.DataFrame:
         return add_noise(table, fit.reference(), sigma, seeds.derive(seed, fold))
 
-    for sigma in settings.noise if _uses_table(trial) else ():
-        scores = trial.scores_after(partial(perturb, sigma=sigma))
-        yield from _cost(trial.predictions, scores, {"noise": sigma}, settings, seed)
+    for sigma in settings.noise:
+        scores = trial.scores_after(partial(disturb, sigma=sigma))
+        yield from _costs(trial.predictions, scores, {"noise": sigma}, settings, seed)
 
 
-@check(of=Trial, measures=[AUROC_LOSS, ACCURACY_LOSS, DECISIONS_CHANGED])
-def missing_inputs(trial: Trial, settings: Evaluation, seed: int) -> Iterator[Output]:
-    def blank(table: pd.DataFrame, fit: Fit, fold: int, share: float) -> pd.DataFrame:
-        table = table.astype(dict.fromkeys(table.select_dtypes(bool), float))
-        gaps = seeds.generator(seed, "missing", fold).random(table.shape) < share
-        return table.mask(gaps & table.columns.isin(trial.cohort.table.columns))
+@check(of=Trial, measures=_COSTS, fails_as=ACCURACY_LOSS.name)
+def noisy_scans(trial: Trial, settings: Evaluation, seed: int) -> Iterator[Finding]:
+    """What the model loses when noise is added to the pixels of its scans."""
+    if trial.fits[0].model.view is None:
+        raise NotApplicable("the model takes no scans")
+    _require_noise(settings)
 
-    for share in settings.missing_inputs if _uses_table(trial) else ():
+    # On a sample, since each noisy scan costs a pass through the network.
+    everyone = trial.predictions
+    rng = seeds.generator(seed, "noisy scans")
+    few = everyone.take(
+        splits.sample(everyone.subjects, everyone.labels, settings.noisy_scans, rng)
+    )
+    for sigma in settings.noise:
+        scores = _scores_of_noisy_scans(trial, few, sigma, seed)
+        yield from _costs(few, scores, {"image_noise": sigma}, settings, seed)
+
+
+@check(of=Trial, measures=_COSTS, fails_as=DECISIONS_CHANGED.name)
+def missing_inputs(trial: Trial, settings: Evaluation, seed: int) -> Iterator[Finding]:
+    """What the model loses when some cells of the table are left blank."""
+    _require_features(trial)
+    if not settings.missing_inputs:
+        raise NotApplicable("`missing_inputs` lists no share")
+
+    def blank(inputs: pd.DataFrame, fit: Fit, fold: int, share: float) -> pd.DataFrame:
+        as_numbers = dict.fromkeys(inputs.select_dtypes(bool), float)  # booleans cannot be blank
+        drawn = seeds.generator(seed, "missing", fold).random(inputs.shape) < share
+        is_feature = inputs.columns.isin(trial.cohort.table.columns)
+        return inputs.astype(as_numbers).mask(drawn & is_feature)
+
+    for share in settings.missing_inputs:
         where: Where = {"missing": share}
         try:
             scores = trial.scores_after(partial(blank, share=share))
         except ModelError as error:  # refusing incomplete input is a design, not a crash
-            logging.getLogger("xaudit").debug("With missing inputs, %s", error)
+            log.debug("With missing inputs, %s", error)
             reason = "the model fails when any of its inputs may be missing"
-            yield Finding(metric="auroc_loss", where=where, status="not_run", reason=reason)
+            yield Finding(metric=AUROC_LOSS.name, where=where, status="not_run", reason=reason)
         else:
-            yield from _cost(trial.predictions, scores, where, settings, seed)
+            yield from _costs(trial.predictions, scores, where, settings, seed)
 
 
-def _cost(
+def _require_features(trial: Trial) -> None:
+    if not trial.cohort.table.columns.isin(trial.fits[0].model.features).any():
+        raise NotApplicable("the model takes no features from the table")
+
+
+def _require_noise(settings: Evaluation) -> None:
+    if not settings.noise:
+        raise NotApplicable("`noise` lists no level")
+
+
+def _scores_of_noisy_scans(trial: Trial, few: Predictions, sigma: float, seed: int) -> Floats:
+    """Row for row with `few`, whose rows are in the order of their folds."""
+    scores = []
+    for fold in np.unique(few.folds):
+        model = trial.fits[fold].model
+        cases = few.cases[few.folds == fold]
+        for batch in np.array_split(cases, ceil(len(cases) / _SCANS_AT_ONCE)):
+            inputs = trial.cohort.inputs.iloc[batch]
+            noisy = add_image_noise(inputs, model.size, sigma, seeds.derive(seed, batch[0]))
+            scores.append(model.predict(noisy))
+    return np.vstack(scores)
+
+
+def _costs(
     before: Predictions, scores: Floats, where: Where, settings: Evaluation, seed: int
 ) -> Iterator[Finding]:
+    """What is lost, case by case, when the predictions become these `scores`."""
     after = replace(before, scores=scores)
     if settings.pool:
-        before, after = before.pooled(), after.pooled()
+        before = before.pooled()
+        after = after.pooled()
     clean = Sample.resampled(before, settings.resamples, seed)
-    for metric in (metrics.auroc, metrics.accuracy):
-        yield compare(f"{metric.name}_loss", metric, clean, Sample(after, clean.weights), where)
+    disturbed = Sample(after, clean.weights)
+    for metric in _AT_STAKE:
+        yield compare(LOSS.of(metric.measure), metric, clean, disturbed, where)
     changed = clean.weights.mean(before.predicted != after.predicted)
-    yield from_resamples(changed, "rate", before.sizes()).finding("decisions_changed", where=where)
+    yield from_resamples(changed, "rate", before.sizes()).finding(DECISIONS_CHANGED, where=where)

@@ -9,11 +9,11 @@ from xaudit.models.capabilities import HasTrainingCurves
 from xaudit.record.finding import Curve
 
 
-@check(of=Trial)
+@check(of=Trial, fails_as="training_curves")
 def training_curves(trial: Trial, settings: Evaluation, seed: int) -> Iterator[Curve]:
-    """Those of the first fold."""
+    """How a recipe's networks learned from epoch to epoch, on the first fold."""
     estimator = trial.fits[0].model.native
-    if not isinstance(estimator, HasTrainingCurves):
+    if not isinstance(estimator, HasTrainingCurves) or not estimator.histories_:
         raise NotApplicable("the model kept no training curves")
     for stage, history in estimator.histories_.items():
         yield Curve(kind="training", where={"stage": stage}, series=history)

@@ -1,0 +1,81 @@
+"""What the data lacked when they were read: subject IDs, labels and images."""
+
+from collections.abc import Iterator, Mapping
+
+from xaudit.data.cohort import Cohort, count
+from xaudit.evaluation.check import NotApplicable, check
+from xaudit.evaluation.settings import Evaluation
+from xaudit.record.finding import Flag
+from xaudit.record.flags import (
+    MISSING_IMAGES,
+    MISSING_LABELS,
+    NO_SUBJECT_IDS,
+    STRAY_REGIONS,
+    FlagKind,
+)
+
+
+@check(of=Cohort, flags=[NO_SUBJECT_IDS])
+def missing_subject_ids(cohort: Cohort, settings: Evaluation, seed: int) -> Iterator[Flag]:
+    """Whether each cohort says which cases are of the same person."""
+    for source in sorted(cohort.unidentified):
+        subjects = cohort.subjects[cohort.cases_of(source)]
+        if count(subjects) == len(subjects):
+            assumption = "each row counts as a different person. If anyone has several rows"
+        else:
+            assumption = (
+                f"the {len(subjects):,} scans were sorted by their looks into {count(subjects):,} "
+                "people. Where that missed someone's scans"
+            )
+        yield NO_SUBJECT_IDS.flag(
+            "medium",
+            f"No subject IDs were given, so {assumption}, the intervals are too narrow and the "
+            "scores may be too high.",
+            cohort=source,
+        )
+
+
+@check(of=Cohort, flags=[STRAY_REGIONS])
+def stray_regions(cohort: Cohort, settings: Evaluation, seed: int) -> Iterator[Flag]:
+    """Whether every region belongs to one of the audited images."""
+    if cohort.regions is None and not any(cohort.stray_regions.values()):
+        raise NotApplicable("no regions were given")
+    for source, strays in cohort.stray_regions.items():
+        if strays:
+            yield STRAY_REGIONS.flag(
+                "medium",
+                f"{strays:,} of the regions name none of the audited images, and were left out.",
+                cohort=_cohort_named(source, cohort),
+            )
+
+
+@check(of=Cohort, flags=[MISSING_LABELS])
+def missing_labels(cohort: Cohort, settings: Evaluation, seed: int) -> Iterator[Flag]:
+    """Whether rows were left out because they have no label."""
+    yield from _rows_left_out(MISSING_LABELS, "label", cohort.unlabelled, cohort)
+
+
+@check(of=Cohort, flags=[MISSING_IMAGES])
+def missing_images(cohort: Cohort, settings: Evaluation, seed: int) -> Iterator[Flag]:
+    """Whether rows were left out because they have no image."""
+    if cohort.scans is None:
+        raise NotApplicable("there are no scans")
+    yield from _rows_left_out(MISSING_IMAGES, "image", cohort.imageless, cohort)
+
+
+def _rows_left_out(
+    kind: FlagKind, lacking: str, rows_by_source: Mapping[str, int], cohort: Cohort
+) -> Iterator[Flag]:
+    for source, rows in rows_by_source.items():
+        if rows == 0:
+            continue
+        if rows == 1:
+            message = f"1 row has no {lacking} and was left out."
+        else:
+            message = f"{rows:,} rows have no {lacking} and were left out."
+        yield kind.flag("medium", message, cohort=_cohort_named(source, cohort))
+
+
+def _cohort_named(source: str, cohort: Cohort) -> str | None:
+    """A table that a column divides into cohorts is none itself, so its flags are about all."""
+    return source if source in cohort.sources.categories else None
