@@ -42,3 +42,9 @@ def test_an_array_with_its_channels_last_is_refused():
 
 def test_a_model_of_planes_gets_the_middle_slice():
     assert fitted(np.arange(5).reshape(5, 1, 1), (1, 1)).tolist() == [[2]]
+
+
+@pytest.mark.parametrize(("dtype", "peak"), [(np.int8, 100), (np.int16, 30_000), (np.float16, 6e4)])
+def test_a_range_wider_than_its_type_can_hold_is_scaled_too(dtype, peak):
+    scan = Scan(np.array([[[-peak, 0, peak]]], dtype), Reading(intensity="min-max"))
+    assert scan.read()[0, 0] == pytest.approx([0, 0.5, 1])

@@ -95,7 +95,8 @@ class Scan:
                 return 0, self.reading.white
             if not isinstance(self.source, Path):
                 return None
-        return raw.min(), raw.max()
+        # As Python numbers, since their difference can overflow the array's own type.
+        return raw.min().item(), raw.max().item()
 
     def follow(self, array: np.ndarray) -> np.ndarray:
         """Slice, turn and flip an array that is laid out like the file, such as a region."""
