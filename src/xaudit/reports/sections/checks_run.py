@@ -37,7 +37,7 @@ def checks_run(record: Record) -> Table:
         for ending in _endings(record, check):
             names_by_ending[ending].append(check.name.replace("_", " "))
     rows = [
-        [outcome, ", ".join(names), ending.reason]
+        [outcome, ", ".join(sorted(names)), ending.reason]
         for status, outcome in _OUTCOMES.items()
         for ending, names in names_by_ending.items()
         if ending.status == status
