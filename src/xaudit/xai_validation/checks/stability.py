@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 from xaudit import seeds
 from xaudit.data.cohort import Floats
 from xaudit.evaluation.check import NotApplicable, Output, check
-from xaudit.evaluation.checks.robustness import add_image_noise, add_noise
+from xaudit.evaluation.noise import add_image_noise, add_noise
 from xaudit.record.finding import Finding
 from xaudit.record.measures.explanations import FOLD_CONSISTENCY, RANDOMISATION, STABILITY
 from xaudit.xai_validation.attribution import Batch
