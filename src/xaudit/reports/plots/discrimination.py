@@ -35,7 +35,7 @@ def draw_confusion(axes: Axes, rows: Sequence[Curve]) -> None:
         return
 
     names = [short(row.where["class"], 14) for row in rows]
-    middles = np.arange(classes) + 0.5
+    middles = [position + 0.5 for position in range(classes)]
     rotation = 90 if len("".join(names)) > _CHARACTERS_SIDE_BY_SIDE else 0
     axes.set_xticks(middles, names, rotation=rotation)
     axes.set_yticks(middles, names)
