@@ -62,10 +62,10 @@ def test_a_crash_or_a_missing_figure_is_listed_though_the_check_ran_elsewhere():
 
 
 def test_a_long_table_is_cut_short_but_keeps_its_crashes():
-    skipped = {f"check{number}": [run("not_run", f"reason {number}")] for number in range(20)}
+    skipped = {f"check{number}": [run("not_run", f"reason {number}")] for number in range(35)}
     shown = table(**skipped, last=[run("error", "crashed")])
     assert shown.rows[0] == ["Crashed", "last", "Crashed."]
-    assert len(shown.rows) == 15
+    assert len(shown.rows) == 30
     assert shown.notes == ["6 more reasons are in results.json."]
 
 

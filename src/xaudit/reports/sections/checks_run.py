@@ -18,7 +18,7 @@ _OUTCOMES: dict[Status, str] = {
     "undefined": "Gave no figure",
     "not_run": "Did not run",
 }
-_MAX_ROWS = 15
+_MAX_ROWS = 30  # about two thirds of a page
 _TARGETS_NAMED = 3
 
 
