@@ -1,10 +1,21 @@
-"""When an explanation holds up."""
+"""When a model's explanations hold up."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from xaudit.record.finding import Finding
-from xaudit.verdicts.criteria.predictions import (
+from xaudit.record.measures.explanations import (
+    FAITHFULNESS,
+    FAITHFULNESS_GAIN,
+    FAITHFULNESS_OF_ONE_RANKING,
+    IOU,
+    IOU_GAIN,
+    RANDOMISATION,
+    STAND_IN_AGREEMENT,
+)
+from xaudit.record.measures.measure import Measure
+from xaudit.verdicts.criteria.criterion import (
     Judgement,
+    Outcome,
     Select,
     above,
     bounds,
@@ -14,43 +25,37 @@ from xaudit.verdicts.criteria.predictions import (
 )
 from xaudit.verdicts.wording import figure, number
 
-FAITHFULNESS = 0.25
-SURVIVES = 0.8
-IMITATES = 0.8
+LEAST_FAITHFULNESS = 0.25  # of an explanation of a table
+MOST_LIKENESS_AFTER_SCRAMBLING = 0.8
+LEAST_STAND_IN_AGREEMENT = 0.8
 
-
-def _known(
-    select: Select, metric: str, judgements: list[Judgement]
-) -> Iterator[tuple[str, Finding]]:
-    """Each explainer's name and finding. One without a figure goes among the `judgements`."""
-    for found in select(metric, explainer=...):
-        name = f"'{found.where['explainer']}'"
-        if found.status == "ok":
-            yield name, found
-        else:
-            judgements.append(unchecked(found, f"For {name}, "))
+_DIGITS = 2
 
 
 @criterion(
     "Explanations",
-    f"Faithfulness lies above {FAITHFULNESS} and above one ranking for every case; a heatmap's, above "
-    "0 and above the same map displaced. It fails if it lies below either.",
+    f"Faithfulness lies above {LEAST_FAITHFULNESS} and above one ranking for every case; a "
+    "heatmap's, above 0 and above the same map displaced. It fails if it lies below either.",
 )
 def faithfulness(select: Select) -> Iterator[Judgement]:
-    said = list(map(unchecked, select("faithfulness")))
+    # A finding without an explainer says why none was checked.
+    yield from map(unchecked, select(FAITHFULNESS))
+    yield from _for_each_explainer(select, FAITHFULNESS, _faithful)
+
+
+def _faithful(select: Select, finding: Finding) -> Judgement:
     verbs = {"holds": "reflects", "fails": "does not reflect", "unknown": "is not shown to reflect"}
-    for name, found in _known(select, "faithfulness", said):
-        (gain,) = select("faithfulness_gain", **found.where)
-        floor, rival = 0.0, f"{number(found.control, 2)} for the same map displaced"
-        for shared in select("faithfulness_of_one_ranking", **found.where):
-            floor, rival = (
-                FAITHFULNESS,
-                f"0 at random and {number(shared.value, 2)} for one ranking for all",
-            )
-        outcome = worst([above(found, floor), above(gain, 0)])
-        text = f"{name} {verbs[outcome]} what the model uses in each case: faithfulness {figure(found, 2)}"
-        said.append((outcome, f"{text}, against {rival}."))
-    yield from said
+    one_ranking = select(FAITHFULNESS_OF_ONE_RANKING, **finding.where)
+    if one_ranking:
+        floor = LEAST_FAITHFULNESS
+        rivals = f"0 at random and {number(one_ranking[0].value, _DIGITS)} for one ranking for all"
+    else:
+        floor = 0
+        rivals = f"{number(finding.control, _DIGITS)} for the same map displaced"
+    gains = select(FAITHFULNESS_GAIN, **finding.where)
+    outcome = worst([above(finding, floor), _beats_its_rival(gains)])
+    evidence = f"faithfulness {figure(finding, _DIGITS)}, against {rivals}"
+    return Judgement(outcome, f"{verbs[outcome]} what the model uses in each case: {evidence}.")
 
 
 @criterion(
@@ -58,56 +63,73 @@ def faithfulness(select: Select) -> Iterator[Judgement]:
     "The heatmap's IoU with the region lies above a fixed central blob's. It fails if it lies below.",
 )
 def localisation(select: Select) -> Iterator[Judgement]:
-    said: list[Judgement] = []
+    return _for_each_explainer(select, IOU, _localised)
+
+
+def _localised(select: Select, iou: Finding) -> Judgement:
     verbs = {"holds": "beats", "fails": "does not beat", "unknown": "is not shown to beat"}
-    for name, found in _known(select, "iou", said):
-        (gain,) = select("iou_gain", **found.where, versus="central blob")
-        outcome = above(gain, 0)
-        text = (
-            f"{name} {verbs[outcome]} a central blob that ignores the image: IoU {figure(found, 2)}"
-        )
-        said.append((outcome, f"{text}, against {number(found.control, 2)}."))
-    yield from said
+    outcome = _beats_its_rival(select(IOU_GAIN, **iou.where, versus="central blob"))
+    evidence = f"IoU {figure(iou, _DIGITS)}, against {number(iou.control, _DIGITS)}"
+    return Judgement(
+        outcome, f"{verbs[outcome]} a central blob that ignores the image: {evidence}."
+    )
 
 
 @criterion(
     "Randomisation",
-    f"With all weights scrambled, the attributions' rank correlation with the original lies below "
-    f"{SURVIVES}. It fails if it lies above.",
+    "With all weights scrambled, the attributions' rank correlation with the original lies below "
+    f"{MOST_LIKENESS_AFTER_SCRAMBLING}. It fails if it lies above.",
 )
 def randomisation(select: Select) -> Iterator[Judgement]:
-    said: list[Judgement] = []
-    for name, found in _known(select, "randomisation", said):
-        _, low, high = bounds(found)
-        evidence = f"correlation {figure(found, 2)} after they are scrambled."
-        if high < SURVIVES:
-            said.append(("holds", f"{name} depends on the network's weights: {evidence}"))
-        elif low > SURVIVES:
-            said.append(
-                (
-                    "fails",
-                    f"{name} ignores the network's weights, and so explains nothing: {evidence}",
-                )
-            )
-        else:
-            said.append(("unknown", f"{name} may ignore the network's weights: {evidence}"))
-    yield from said
+    return _for_each_explainer(select, RANDOMISATION, _depends_on_weights)
+
+
+def _depends_on_weights(select: Select, likeness: Finding) -> Judgement:
+    _, low, high = bounds(likeness)
+    evidence = f"correlation {figure(likeness, _DIGITS)} after they are scrambled."
+    if high < MOST_LIKENESS_AFTER_SCRAMBLING:
+        return Judgement("holds", f"depends on the network's weights: {evidence}")
+    if low > MOST_LIKENESS_AFTER_SCRAMBLING:
+        text = f"ignores the network's weights, and so explains nothing: {evidence}"
+        return Judgement("fails", text)
+    return Judgement("unknown", f"may ignore the network's weights: {evidence}")
 
 
 @criterion(
     "Stand-in",
-    f"Where Grad-CAM passes through a stand-in head, that calls over {IMITATES:.0%} of cases as the "
-    "model does. It fails if it calls fewer.",
+    f"Where Grad-CAM passes through a stand-in head, that calls over {LEAST_STAND_IN_AGREEMENT:.0%} "
+    "of cases as the model does. It fails if it calls fewer.",
 )
 def stand_in(select: Select) -> Iterator[Judgement]:
     verbs = {"holds": "speaks", "fails": "does not speak", "unknown": "may not speak"}
-    for found in select("stand_in_agreement"):
-        outcome = above(found, IMITATES)
-        text = (
-            f"The head that Grad-CAM uses {verbs[outcome]} for the real model: agreement "
-            f"{figure(found, 2)}."
-        )
-        yield (outcome, text) if found.status == "ok" else unchecked(found)
+    for agreement in select(STAND_IN_AGREEMENT):
+        if agreement.status != "ok":
+            yield unchecked(agreement)
+            continue
+        outcome = above(agreement, LEAST_STAND_IN_AGREEMENT)
+        evidence = f"agreement {figure(agreement, _DIGITS)}"
+        text = f"The head that Grad-CAM uses {verbs[outcome]} for the real model: {evidence}."
+        yield Judgement(outcome, text)
+
+
+def _for_each_explainer(
+    select: Select, measure: Measure, judge: Callable[[Select, Finding], Judgement]
+) -> Iterator[Judgement]:
+    """`judge` gets each finding that has a figure. Its text follows the explainer's name."""
+    for finding in select(measure, explainer=...):
+        name = f"'{finding.where['explainer']}'"
+        if finding.status == "ok":
+            judgement = judge(select, finding)
+            yield Judgement(judgement.outcome, f"{name} {judgement.text}")
+        else:
+            yield unchecked(finding, f"For {name}, ")
+
+
+def _beats_its_rival(gains: Sequence[Finding]) -> Outcome:
+    """Without the paired gain, which a crash may have cost, that is not known."""
+    if not gains:
+        return "unknown"
+    return worst(above(gain, 0) for gain in gains)
 
 
 def __getattr__(name: str) -> object:

@@ -1,199 +1,202 @@
-"""When a model holds up. Each rule has three outcomes, since not knowing is never a pass."""
+"""When a model's predictions hold up."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Literal
+import math
+from collections.abc import Iterator
 
 from xaudit.record.finding import Finding
+from xaudit.record.measures.calibration import (
+    CALIBRATION_IN_THE_LARGE,
+    CALIBRATION_SLOPE,
+    NET_BENEFIT_GAIN,
+)
+from xaudit.record.measures.discrimination import AUROC
+from xaudit.record.measures.fairness import EQUALISED_ODDS
+from xaudit.record.measures.robustness import AUROC_LOSS
+from xaudit.record.measures.transfer import AUROC_DROP
+from xaudit.verdicts.criteria.criterion import (
+    SIGNIFICANCE,
+    Judgement,
+    Outcome,
+    Select,
+    above,
+    bounds,
+    criterion,
+    unchecked,
+    within,
+    worst,
+)
 from xaudit.verdicts.wording import figure, number
 
-Outcome = Literal["holds", "fails", "unknown"]
-Judgement = tuple[Outcome, str]
-Select = Callable[..., list[Finding]]  # Record.select, for one model and cohort
+CHANCE_AUROC = 0.5
+WEAK_AUROC = 0.6
+IDEAL_SLOPE = 1
+LEAST_SLOPE = 0.75
+MOST_SLOPE = 1.33
+IDEAL_INTERCEPT = 0
+MOST_INTERCEPT = 0.3  # to either side
+MOST_GAP = 0.1
+MOST_NOISE_LOSS = 0.02
+MOST_TRANSFER_LOSS = 0.05
 
-SLOPE = (0.75, 1.33)
-INTERCEPT = (-0.3, 0.3)
-GAP = 0.1
-NOISE_LOSS = 0.02
-DROP = 0.05
-
-
-@dataclass(frozen=True)
-class Criterion:
-    topic: str
-    rule: str
-    judge: Callable[[Select], Iterator[Judgement]]
-
-
-def criterion(
-    topic: str, rule: str
-) -> Callable[[Callable[[Select], Iterator[Judgement]]], Criterion]:
-    return lambda judge: Criterion(topic, rule, judge)
-
-
-def bounds(finding: Finding) -> tuple[float, float, float]:
-    assert finding.value is not None and finding.low is not None and finding.high is not None
-    return finding.value, finding.low, finding.high
-
-
-def within(finding: Finding, ideal: float, least: float, most: float) -> Outcome:
-    """Holds if the interval lies in the range; fails if it excludes the ideal and the value does not."""
-    if finding.status != "ok":
-        return "unknown"
-    value, low, high = bounds(finding)
-    if least <= low and high <= most:
-        return "holds"
-    return "fails" if not (low <= ideal <= high or least <= value <= most) else "unknown"
-
-
-def above(finding: Finding, floor: float) -> Outcome:
-    if finding.status != "ok":
-        return "unknown"
-    _, low, high = bounds(finding)
-    return "holds" if low > floor else "fails" if high <= floor else "unknown"
-
-
-def worst(outcomes: list[Outcome]) -> Outcome:
-    return min(outcomes, key=["fails", "unknown", "holds"].index)
-
-
-def unchecked(finding: Finding, lead: str = "") -> Judgement:
-    text = f"{lead}{finding.reason}."
-    return "unknown", text if lead else text[0].upper() + text[1:]
+_DIGITS = 2  # of slopes, intercepts and gaps
+_NOISES = {"noise": "noise", "image_noise": "image noise"}  # by their key in `where`
 
 
 @criterion(
     "Discrimination",
-    "The AUROC's interval lies above 0.5. It fails if it ends below 0.6 and does not.",
+    f"The AUROC's interval lies above {CHANCE_AUROC}. It fails if it ends below {WEAK_AUROC} and "
+    "does not.",
 )
 def discrimination(select: Select) -> Iterator[Judgement]:
-    for found in select("auroc"):
-        if found.status != "ok":
-            yield unchecked(found)
-        elif above(found, 0.5) == "holds":
-            yield "holds", f"Separates the classes better than chance: AUROC {figure(found)}."
-        elif above(found, 0.5) == "fails":
-            yield (
-                "fails",
-                f"Ranks the classes backwards: AUROC {figure(found)}. Is the score that of the other class?",
-            )
-        elif above(found, 0.6) == "fails":
-            yield "fails", f"Does no better than chance: AUROC {figure(found)}."
+    for auroc in select(AUROC):
+        evidence = f"AUROC {figure(auroc)}"
+        against_chance = above(auroc, CHANCE_AUROC)
+        if auroc.status != "ok":
+            yield unchecked(auroc)
+        elif against_chance == "holds":
+            yield Judgement("holds", f"Separates the classes better than chance: {evidence}.")
+        elif against_chance == "fails":
+            hint = "Is the score that of the other class?"
+            yield Judgement("fails", f"Ranks the classes backwards: {evidence}. {hint}")
+        elif above(auroc, WEAK_AUROC) == "fails":
+            yield Judgement("fails", f"Does no better than chance: {evidence}.")
         else:
-            yield "unknown", f"Cannot be told from chance: AUROC {figure(found)}."
-
-
-def _miscalibration(found: Finding) -> str:
-    value = bounds(found)[0]
-    if found.metric != "calibration_slope":
-        return "too high" if value < 0 else "too low"
-    if value <= 0:
-        return "unrelated or opposed to the outcome"
-    return "too extreme" if value < 1 else "too cautious"
+            yield Judgement("unknown", f"Cannot be told from chance: {evidence}.")
 
 
 @criterion(
     "Calibration",
-    f"The slope's interval lies within {SLOPE[0]} to {SLOPE[1]}, and the intercept's within "
-    f"±{INTERCEPT[1]}. It fails if either is outside its range and differs from its ideal.",
+    f"The slope's interval lies within {LEAST_SLOPE} to {MOST_SLOPE}, and the intercept's within "
+    f"±{MOST_INTERCEPT}. It fails if either is outside its range and differs from its ideal.",
 )
 def calibration(select: Select) -> Iterator[Judgement]:
-    judged = [
-        (within(found, ideal, *allowed), found)
-        for name, ideal, allowed in [
-            ("calibration_slope", 1, SLOPE),
-            ("calibration_in_the_large", 0, INTERCEPT),
-        ]
-        for found in select(name) or select(name, class_=...)
-    ]
-    if not judged:
+    findings = []
+    for measure in (CALIBRATION_SLOPE, CALIBRATION_IN_THE_LARGE):
+        findings += select(measure) or select(measure, class_=...)
+    if not findings:
         return
-    outcome = worst([each for each, _ in judged])
-    found = next(found for each, found in judged if each == outcome)
-    if found.status != "ok":
-        yield unchecked(found)
+    outcome = worst(map(_calibrated, findings))
+    deciding = next(finding for finding in findings if _calibrated(finding) == outcome)
+    if deciding.status != "ok":
+        yield unchecked(deciding)
         return
-    is_slope = found.metric == "calibration_slope"
-    evidence = f"{'slope' if is_slope else 'intercept'} {figure(found, 2)}, ideally {is_slope:d}"
-    evidence += f", for class '{found.where['class']}'" if found.where else ""
-    if outcome == "fails":
-        yield outcome, f"Predicted risks are {_miscalibration(found)}: {evidence}."
-    elif outcome == "holds":
-        yield outcome, f"Predicted risks match observed rates: {evidence}."
+    openings = {
+        "holds": "Predicted risks match observed rates",
+        "fails": f"Predicted risks are {_miscalibration(deciding)}",
+        "unknown": "Too few cases to rule out miscalibration",
+    }
+    yield Judgement(outcome, f"{openings[outcome]}: {_calibration_evidence(deciding)}.")
+
+
+def _calibrated(finding: Finding) -> Outcome:
+    if finding.metric == CALIBRATION_SLOPE.name:
+        return within(finding, ideal=IDEAL_SLOPE, least=LEAST_SLOPE, most=MOST_SLOPE)
+    return within(finding, ideal=IDEAL_INTERCEPT, least=-MOST_INTERCEPT, most=MOST_INTERCEPT)
+
+
+def _miscalibration(finding: Finding) -> str:
+    value = bounds(finding).value
+    if finding.metric == CALIBRATION_IN_THE_LARGE.name:
+        return "too high" if value < -MOST_INTERCEPT else "too low"
+    if value <= 0:
+        return "unrelated or opposed to the outcome"
+    return "too extreme" if value < LEAST_SLOPE else "too cautious"
+
+
+def _calibration_evidence(finding: Finding) -> str:
+    if finding.metric == CALIBRATION_SLOPE.name:
+        evidence = f"slope {figure(finding, _DIGITS)}, ideally {IDEAL_SLOPE}"
     else:
-        yield outcome, f"Too few cases to rule out miscalibration: {evidence}."
+        evidence = f"intercept {figure(finding, _DIGITS)}, ideally {IDEAL_INTERCEPT}"
+    if finding.where:
+        evidence += f", for class '{finding.where['class']}'"
+    return evidence
 
 
 @criterion(
     "Net benefit", "At the decision threshold, it beats both treating everyone and treating no one."
 )
 def net_benefit(select: Select) -> Iterator[Judgement]:
-    for found in select("net_benefit_gain", threshold=...):
-        outcome = above(found, 0)
-        verb = {"holds": "Beats", "fails": "Does not beat", "unknown": "Not shown to beat"}[outcome]
-        threshold = found.where["threshold"]
-        yield (
-            outcome,
-            f"{verb} treating everyone or no one at threshold {threshold}: gain {figure(found)}.",
-        )
+    verbs = {"holds": "Beats", "fails": "Does not beat", "unknown": "Not shown to beat"}
+    for gain in select(NET_BENEFIT_GAIN, threshold=...):
+        if gain.status != "ok":
+            yield unchecked(gain)
+            continue
+        outcome = above(gain, 0)
+        rivals = f"treating everyone or no one at threshold {gain.where['threshold']}"
+        yield Judgement(outcome, f"{verbs[outcome]} {rivals}: gain {figure(gain)}.")
 
 
 @criterion(
     "Fairness",
-    f"Every level can be judged, and the interval of the equalised-odds gap lies below {GAP}. It "
-    f"fails if the gap is over {GAP} and larger than chance makes it (Holm-adjusted p < 0.05).",
+    f"Every level can be judged, and the interval of the equalised-odds gap lies below {MOST_GAP}. "
+    f"It fails if the gap is over {MOST_GAP} and larger than chance makes it (Holm-adjusted "
+    f"p < {SIGNIFICANCE}).",
 )
 def fairness(select: Select) -> Iterator[Judgement]:
-    yield from map(unchecked, select("equalised_odds"))
-    for found in select("equalised_odds", group=...):
-        group = f"'{found.where['group']}'"
-        if found.status != "ok":
-            yield unchecked(found, f"By {group}, ")
-            continue
-        value, _, high = bounds(found)
-        gap = f"gap {figure(found, 2)}, where chance gives {number(found.control, 2)}"
-        if value > GAP and (found.p_adjusted or 1) < 0.05:
-            yield "fails", f"Error rates differ by {group}: {gap}."
-        elif high <= GAP and not found.note:
-            yield "holds", f"Error rates are similar by {group}: {gap}."
-        else:
-            unjudged = f"; {found.note}" if found.note else ""
-            yield "unknown", f"Unequal error rates by {group} are not ruled out: {gap}{unjudged}."
+    # A finding without a group stands for a check that could not finish.
+    yield from map(unchecked, select(EQUALISED_ODDS))
+    yield from map(_fair_by_group, select(EQUALISED_ODDS, group=...))
+
+
+def _fair_by_group(gap: Finding) -> Judgement:
+    group = f"'{gap.where['group']}'"
+    if gap.status != "ok":
+        return unchecked(gap, f"By {group}, ")
+    value, _, high = bounds(gap)
+    evidence = f"gap {figure(gap, _DIGITS)}, where chance gives {number(gap.control, _DIGITS)}"
+    beyond_chance = gap.p_adjusted is not None and gap.p_adjusted < SIGNIFICANCE
+    if value > MOST_GAP and beyond_chance:
+        return Judgement("fails", f"Error rates differ by {group}: {evidence}.")
+    # A gap has a note where some levels could not be judged.
+    if gap.note:
+        evidence += f"; {gap.note}"
+    elif high <= MOST_GAP:
+        return Judgement("holds", f"Error rates are similar by {group}: {evidence}.")
+    return Judgement("unknown", f"Unequal error rates by {group} are not ruled out: {evidence}.")
 
 
 @criterion(
     "Robustness",
-    f"Under the strongest noise, the interval of the AUROC lost lies below {NOISE_LOSS}. It fails "
-    "if the loss is over that and differs from zero.",
+    f"Under the strongest noise, the interval of the AUROC lost lies below {MOST_NOISE_LOSS}. It "
+    "fails if the loss is over that and differs from zero.",
 )
 def robustness(select: Select) -> Iterator[Judgement]:
-    yield from map(unchecked, select("auroc_loss"))
-    for kind in ("noise", "image_noise"):
-        if not (losses := select("auroc_loss", **{kind: ...})):
+    verbs = {
+        "holds": "Withstands",
+        "fails": "Is harmed by",
+        "unknown": "Too few cases to rule out harm from",
+    }
+    # A finding without a noise stands for a check that could not finish.
+    yield from map(unchecked, select(AUROC_LOSS))
+    for key, noise in _NOISES.items():
+        by_strength = {loss.where[key]: loss for loss in select(AUROC_LOSS, **{key: ...})}
+        if not by_strength:
             continue
-        found = max(losses, key=lambda each: float(each.where[kind]))
-        if found.status != "ok":
-            yield unchecked(found)
+        strongest = max(by_strength, key=float)
+        loss = by_strength[strongest]
+        if loss.status != "ok":
+            yield unchecked(loss)
             continue
-        outcome = within(found, 0, -1, NOISE_LOSS)
-        verbs = {"holds": "Withstands", "fails": "Is harmed by"}
-        verb = verbs.get(outcome, "Too few cases to rule out harm from")
-        yield (
-            outcome,
-            f"{verb} {kind.replace('_', ' ')} of {found.where[kind]} SD: AUROC lost {figure(found)}.",
-        )
+        outcome = _loses_at_most(loss, MOST_NOISE_LOSS)
+        evidence = f"AUROC lost {figure(loss)}"
+        yield Judgement(outcome, f"{verbs[outcome]} {noise} of {strongest} SD: {evidence}.")
 
 
 @criterion(
     "Transfer",
-    f"On another cohort, the interval of the AUROC lost lies below {DROP}. It fails if the loss "
-    "is over that and differs from zero.",
+    f"On another cohort, the interval of the AUROC lost lies below {MOST_TRANSFER_LOSS}. It fails "
+    "if the loss is over that and differs from zero.",
 )
 def transfer(select: Select) -> Iterator[Judgement]:
-    for found in select("auroc_drop"):
-        if found.status != "ok":
-            yield unchecked(found)
+    verbs = {"holds": "Does as well", "fails": "Does worse", "unknown": "May do worse"}
+    for drop in select(AUROC_DROP):
+        if drop.status != "ok":
+            yield unchecked(drop)
             continue
-        outcome = within(found, 0, -1, DROP)
-        verb = {"holds": "Does as well", "fails": "Does worse", "unknown": "May do worse"}[outcome]
-        yield outcome, f"{verb} on this cohort: AUROC lost {figure(found)}."
+        outcome = _loses_at_most(drop, MOST_TRANSFER_LOSS)
+        yield Judgement(outcome, f"{verbs[outcome]} on this cohort: AUROC lost {figure(drop)}.")
+
+
+def _loses_at_most(loss: Finding, most: float) -> Outcome:
+    return within(loss, ideal=0, least=-math.inf, most=most)

@@ -1,156 +1,163 @@
-"""Whether two runs can be compared, and the difference between them, paired by subject."""
+"""The difference between two runs' figures, paired by subject where the records allow it."""
 
-from collections.abc import Iterator
-from typing import Any
+import math
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from xaudit.data.cohort import Floats, Ints, count
 from xaudit.evaluation.intervals import Undefined, from_resamples
 from xaudit.evaluation.metrics import METRICS
-from xaudit.evaluation.predictions import Predictions, Sample
-from xaudit.evaluation.stats.bootstrap import bootstrap
-from xaudit.record.finding import Finding
+from xaudit.evaluation.predictions import POSITIVE, Predictions, Sample
+from xaudit.evaluation.stats.bootstrap import Weights, bootstrap
+from xaudit.record.finding import Finding, as_text
 from xaudit.record.record import Record
-from xaudit.verdicts.criteria.predictions import bounds
+from xaudit.verdicts.criteria.criterion import bounds
 
 _RESAMPLES = 2000
-# These add findings, or set how finely an interval is drawn. They move no figure.
-_HARMLESS = {
-    "resamples",
-    "checks",
-    "rules",
-    "subgroups",
-    "refit",
-    "prevalence",
-    "meaningful_difference",
-    "shap_error",
-}
 
 
-def differences(run: Record, baseline: Record) -> Iterator[str]:
-    """Each reason why the two did not put the same questions to the same cases."""
-    ours, theirs = _conditions(run), _conditions(baseline)
-    for name in (name for name in theirs if name in ours and ours[name] != theirs[name]):
-        hidden = isinstance(ours[name], bytes)
-        yield (
-            f"{name} differ"
-            if hidden
-            else f"{name} is {ours[name]}, but {theirs[name]} in the baseline"
-        )
+class Change(NamedTuple):
+    """One figure minus another, with the 95% interval of that difference."""
+
+    value: float
+    low: float
+    high: float
+
+    def negated(self) -> "Change":
+        return Change(-self.value, low=-self.high, high=-self.low)
 
 
-def _conditions(record: Record) -> dict[str, Any]:
-    """Bytes stand for something that can be compared but not shown."""
-    spec, results = record.manifest.spec, record.results
-    found: dict[str, Any] = {
-        "the kind of run": "predictions" if _only_scores(record) else "models",
-        "`seed`": record.manifest.seed,
-    }
-    found |= {
-        "the list of cohorts": sorted(results.cohorts),
-        "the list of classes": results.classes,
-    }
-    for table in ("protocol", "evaluation", "explanations"):
-        found |= {
-            f"`{table}.{key}`": value
-            for key, value in spec.get(table, {}).items()
-            if key not in _HARMLESS
-        }
-    found["the list of features"] = sorted(results.features)
-    for name, cohort in results.cohorts.items():
-        found[f"the number of cases in '{name}'"] = cohort.cases
-        found[f"the regions of '{name}'"] = str(cohort.region_digest).encode()
-        if not _only_scores(record):
-            found[f"the cases of '{name}' (their values, labels, images or subjects)"] = (
-                cohort.digest.encode()
-            )
-    if _only_scores(record):
-        cases = record.tables["cases"]
-        found["the subjects or their labels"] = np.sort(
-            _unit(record, cases) * len(results.classes) + cases.label
-        ).tobytes()
-    for name, model in results.models.items():
-        found[f"the protocol of '{name}'"] = model.protocol
-        found[f"the background rows of '{name}'"] = str(model.background_digest).encode()
-    return found
+def change(run: Record, baseline: Record, now: Finding, before: Finding) -> Change:
+    """The run's figure minus the baseline's.
+
+    Raises:
+        Undefined: If the two scored different subjects, or only one subject.
+    """
+    ours = _scored_cases(run, now)
+    theirs = _scored_cases(baseline, before)
+    if ours is None or theirs is None:
+        return _unpaired_change(now, before)
+    if not np.array_equal(np.unique(ours.subjects), np.unique(theirs.subjects)):
+        raise Undefined("the two runs scored different cases")
+
+    # The same subjects and seed give the same draws, so each resample holds the same people.
+    seed = run.manifest.seed
+    our_values = ours.statistic(bootstrap(ours.subjects, _RESAMPLES, seed))
+    their_values = theirs.statistic(bootstrap(theirs.subjects, _RESAMPLES, seed))
+    sizes = (len(ours.subjects), count(ours.subjects))
+    difference = from_resamples(our_values - their_values, "linear", sizes)
+    return Change(difference.value, *difference.interval())
 
 
-def _only_scores(record: Record) -> bool:
+def has_only_scores(record: Record) -> bool:
+    """Whether the run is of a file of predictions."""
     return all(model.kind == "scores" for model in record.results.models.values())
 
 
-def _unit(record: Record, rows: pd.DataFrame) -> np.ndarray:
-    """Without IDs or features, only its row says which prediction is whose."""
-    by_row = _only_scores(record) and not record.manifest.spec["data"]["subject"]
+def pairing_units(record: Record, rows: pd.DataFrame) -> Ints:
+    """Whose each row is. Without IDs or features, only its place in the file says that."""
+    by_row = has_only_scores(record) and not record.manifest.spec["data"]["subject"]
     return rows["row" if by_row else "subject"].to_numpy(np.int64)
 
 
-def change(
-    run: Record, baseline: Record, now: Finding, before: Finding
-) -> tuple[float, float, float]:
-    """The run's figure minus the baseline's, with its interval."""
-    (value, low, high), (was, was_low, was_high) = bounds(now), bounds(before)
-    sides = [_rows(record, now) for record in (run, baseline)]
-    if any(rows.empty for rows in sides):
-        # No per-case scores are kept. Taken as independent, the interval is on the wide side.
-        gap = value - was
-        return (
-            gap,
-            gap - np.hypot(value - low, was_high - was),
-            gap + np.hypot(high - value, was - was_low),
-        )
-    if "value" not in sides[0]:
-        samples = [
-            _predictions(record, rows) for record, rows in zip((run, baseline), sides, strict=True)
-        ]
-        units = [each.subjects for each in samples]
-    else:
-        units = [rows.subject.to_numpy(np.int64) for rows in sides]
-    if set(units[0].tolist()) != set(units[1].tolist()):
-        raise Undefined("the two runs scored different cases")
-    weights = bootstrap(np.concatenate(units), _RESAMPLES, run.manifest.seed)
-    halves = [
-        weights.take(each) for each in np.split(np.arange(len(weights.units)), [len(units[0])])
-    ]
-    if "value" in sides[0]:
-        ours, theirs = (
-            half.mean(rows.value.to_numpy()) for half, rows in zip(halves, sides, strict=True)
-        )
-    else:
-        target = run.results.classes.index(str(now.where["class"])) if now.where else None
-        ours, theirs = (
-            METRICS[now.metric].values(Sample(*pair), target)
-            for pair in zip(samples, halves, strict=True)
-        )
-    found = from_resamples(ours - theirs, "linear", (now.cases or 0, len(set(units[0].tolist()))))
-    return found.value, *found.interval()
+def _unpaired_change(now: Finding, before: Finding) -> Change:
+    """Takes the two as independent, so the interval is on the wide side.
+
+    Each end adds, in quadrature, the arms of the two intervals that pull that way (MOVER; Zou and
+    Donner 2008).
+    """
+    ours = bounds(now)
+    theirs = bounds(before)
+    difference = ours.value - theirs.value
+    lower_arm = math.hypot(ours.value - ours.low, theirs.high - theirs.value)
+    upper_arm = math.hypot(ours.high - ours.value, theirs.value - theirs.low)
+    return Change(difference, difference - lower_arm, difference + upper_arm)
 
 
-def _rows(record: Record, finding: Finding) -> pd.DataFrame:
+class _ExplanationScores(NamedTuple):
+    """A figure that is the mean of a score for each case."""
+
+    subjects: Ints
+    scores: Floats
+
+    def statistic(self, weights: Weights) -> Floats:
+        return weights.mean(self.scores)
+
+
+class _MetricOfPredictions(NamedTuple):
+    """A figure that a metric gives for one class, or for all of them."""
+
+    predictions: Predictions
+    metric: str
+    target: int | None
+
+    @property
+    def subjects(self) -> Ints:
+        return self.predictions.subjects
+
+    def statistic(self, weights: Weights) -> Floats:
+        return METRICS[self.metric].values(Sample(self.predictions, weights), self.target)
+
+
+def _scored_cases(
+    record: Record, finding: Finding
+) -> _ExplanationScores | _MetricOfPredictions | None:
+    """What the record keeps for each case behind a finding, if anything."""
+    if _has_a_twin(record, finding):
+        return None
     if finding.metric in METRICS and finding.where.keys() <= {"class"}:
-        rows = record.tables["predictions"]
-    elif finding.where.keys() == {"explainer"} and "explanation_scores" in record.tables:
-        rows = record.tables["explanation_scores"]
-        rows = rows[
-            (rows.metric == finding.metric) & (rows.explainer == finding.where["explainer"])
-        ]
-    else:
-        return pd.DataFrame()
-    return rows[(rows.model == finding.model) & (rows.cohort == finding.cohort)]
+        rows = _rows(record, "predictions", finding)
+        if rows.empty:
+            return None
+        target = None
+        if finding.where:
+            target = record.results.classes.index(as_text(finding.where["class"]))
+        return _MetricOfPredictions(_predictions(record, rows), finding.metric, target)
+    if finding.where.keys() == {"explainer"} and "explanation_scores" in record.tables:
+        rows = _rows(record, "explanation_scores", finding)
+        rows = rows[rows["metric"] == finding.metric]
+        rows = rows[rows["explainer"] == finding.where["explainer"]]
+        if not rows.empty:
+            return _ExplanationScores(pairing_units(record, rows), rows["value"].to_numpy())
+    return None
+
+
+def _has_a_twin(record: Record, finding: Finding) -> bool:
+    """Where two checks gave the same finding, the record does not say whose cases are whose."""
+    alike = [
+        other
+        for other in record.findings
+        if other.metric == finding.metric
+        and other.model == finding.model
+        and other.cohort == finding.cohort
+        and other.where == finding.where
+    ]
+    return len(alike) > 1
+
+
+def _rows(record: Record, table: str, finding: Finding) -> pd.DataFrame:
+    rows = record.tables[table]
+    return rows[(rows["model"] == finding.model) & (rows["cohort"] == finding.cohort)]
 
 
 def _predictions(record: Record, rows: pd.DataFrame) -> Predictions:
-    classes, settings = tuple(record.results.classes), record.manifest.spec["evaluation"]
-    scores = rows[[f"p_{name}" for name in classes[len(classes) == 2 :]]].to_numpy()
-    scores = np.hstack([1 - scores, scores]) if len(classes) == 2 else scores
-    found = Predictions(
-        rows.label.to_numpy(),
-        scores,
-        classes,
-        _unit(record, rows),
-        rows.case.to_numpy(),
-        rows.fold.to_numpy(),
+    classes = tuple(record.results.classes)
+    if len(classes) == 2:
+        risks = rows[f"p_{classes[POSITIVE]}"].to_numpy()
+        scores = np.column_stack([1 - risks, risks])
+    else:
+        scores = rows[[f"p_{name}" for name in classes]].to_numpy()
+    predictions = Predictions(
+        labels=rows["label"].to_numpy(),
+        scores=scores,
+        classes=classes,
+        subjects=pairing_units(record, rows),
+        cases=rows["case"].to_numpy(),
+        folds=rows["fold"].to_numpy(),
         threshold=record.threshold,
     )
-    return found.pooled() if settings["pool"] else found
+    if record.manifest.spec["evaluation"]["pool"]:
+        return predictions.pooled()
+    return predictions
