@@ -62,14 +62,16 @@ def against_margin(
         return Comparison("pass", f"{evidence}, within the margin of {margin:g}.")
     if loss.low > 0 and loss.value > margin:
         return Comparison("fail", f"{evidence}, beyond the margin of {margin:g}.")
-    remedy = _cases_that_would_decide(loss, margin, cases or 0)
+    remedy = _cases_that_would_decide(loss, margin, cases)
     return Comparison(
         "inconclusive", f"{evidence}, which may pass the margin of {margin:g}. {remedy}"
     )
 
 
-def _cases_that_would_decide(loss: Change, margin: float, cases: int) -> str:
+def _cases_that_would_decide(loss: Change, margin: float, cases: int | None) -> str:
     """An interval's width falls with the root of the cases, so n' = n (half-width / room)²."""
+    if cases is None:
+        return "It is not known how many cases would decide."
     # A loss beyond the margin fails once the interval clears 0. A smaller one passes once the
     # interval clears the margin.
     room = loss.value if loss.value > margin else margin - loss.value
