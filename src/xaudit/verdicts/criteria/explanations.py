@@ -130,11 +130,3 @@ def _beats_its_rival(gains: Sequence[Finding]) -> Outcome:
     if not gains:
         return "unknown"
     return worst(above(gain, 0) for gain in gains)
-
-
-def __getattr__(name: str) -> object:
-    if name != "CRITERIA":
-        raise AttributeError(name)
-    from xaudit.verdicts.criteria.registry import CRITERIA
-
-    return CRITERIA

@@ -13,7 +13,6 @@ from xaudit.verdicts.gate.outcome import WORST_FIRST, Check, Outcome, worst
 from xaudit.verdicts.gate.rules import GateSettings
 from xaudit.verdicts.gate.scope import scopes
 
-NO_LIMIT = "No limit applies to it."
 _EXIT_STATUSES: dict[Outcome, int] = {"pass": 0, "fail": 1, "inconclusive": 3, "not comparable": 3}
 
 
