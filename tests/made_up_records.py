@@ -79,7 +79,7 @@ def record(
         models = {name: model(kind="scores") for name in models}
     if not isinstance(cohorts, dict):
         cohorts = {name: cohort() for name in cohorts}
-    reported = {each.metric for each in findings}
+    reported = {finding.metric for finding in findings}
     known = [measure for name, measure in catalogue().items() if name in reported]
     whole_spec = {
         "data": {"subject": "id"},

@@ -109,6 +109,7 @@ def test_flags_become_warnings_and_only_the_open_serious_ones_head_the_summary()
     ]
     headline = "Do not rely on these figures before resolving 1 serious warning."
     assert summarise(run).headline == headline
+    assert summarise(record(flags=flags[2:])).headline == ""
 
 
 def test_inflation_is_a_warning_only_if_it_is_above_zero():

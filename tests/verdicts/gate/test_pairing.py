@@ -5,6 +5,7 @@ from made_up_records import finding, model, record
 from scipy import stats
 
 from xaudit.evaluation.intervals import Undefined
+from xaudit.evaluation.stats.bootstrap import bootstrap
 from xaudit.verdicts.gate.pairing import change, has_only_scores, pairing_units
 
 SHAP = {"explainer": "shap"}
@@ -83,11 +84,21 @@ def test_the_interval_agrees_with_a_paired_t_test_of_the_subjects_means():
     subjects = np.arange(200).repeat(2)
     before = rng.normal(size=400)
     now = before + rng.normal(-0.1, 0.2, 200).repeat(2)
-    run, baseline = explained(now, subjects), explained(before, subjects)
+    run = explained(now, subjects)
+    baseline = explained(before, subjects)
     expected = stats.ttest_1samp((now - before)[::2], 0).confidence_interval()
     value, low, high = change(run, baseline, STABILITY, STABILITY)
     assert value == pytest.approx(np.mean(now - before))
     assert (low, high) == pytest.approx(tuple(expected), abs=0.002)
+
+
+def test_the_interval_rests_on_2000_resamples_under_the_runs_seed():
+    gains = np.array([0, 0.25, 0.5, 1])
+    weights = bootstrap(np.arange(4), 2000, seed=7).matrix[:, 1:]
+    margin = stats.t.ppf(0.975, 3) * np.std(gains @ weights / 4, ddof=1)
+    run = explained(gains, seed=7)
+    difference = change(run, explained(0 * gains), STABILITY, STABILITY)
+    assert difference == pytest.approx((0.4375, 0.4375 - margin, 0.4375 + margin), rel=1e-9)
 
 
 def test_other_subjects_cannot_be_paired():

@@ -123,7 +123,8 @@ def test_class_1_is_the_same_in_any_spelling(wanted):
     ],
 )
 def test_a_rule_can_be_narrowed_to_models_and_cohorts(rule, settings, covered):
-    models, cohorts = ["a", "b"], ["main", "other"]
+    models = ["a", "b"]
+    cohorts = ["main", "other"]
     findings = [finding("recall", model=name, cohort=place) for name in models for place in cohorts]
     run = record(*findings, models=models, cohorts=cohorts, rules=[FLOOR | rule], settings=settings)
     assert outcomes(run) == {f"recall of {place}": "pass" for place in covered}

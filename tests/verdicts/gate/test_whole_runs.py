@@ -164,7 +164,8 @@ def test_a_floor_on_two_models_fails_for_the_one_that_lacks_the_finding():
 
 def test_what_a_cohort_or_a_single_model_cannot_have_is_not_missing():
     columns = ["subject", "diagnosis", "age", "memory_score", "daily_living"]
-    structural = ["auroc_drop", "auroc_difference", "label_shift", "cohort_consistency", "wilcoxon"]
+    structural = ["auroc_drop", "auroc_spread", "label_shift", "cohort_consistency"]
+    structural += ["auroc_difference", "wilcoxon"]
     spec = {
         "data": {
             "table": dementia_cohort(100)[columns],
@@ -187,7 +188,8 @@ def test_a_worse_brier_score_fails_and_a_better_one_passes():
     table = risks(1000)
     overconfident = table.assign(risk=expit(4 * logit(table.risk)))
     margin = {"rule": [{"metric": "brier", "margin": 0.005}]}
-    sound, worse = score(table, gate=margin), score(overconfident, gate=margin)
+    sound = score(table, gate=margin)
+    worse = score(overconfident, gate=margin)
     assert worse.finding("brier").value > sound.finding("brier").value
     assert outcomes(xaudit.gate(worse, sound)) == {"brier": "fail", "auroc": "pass"}
     assert outcomes(xaudit.gate(sound, worse)) == {"brier": "pass", "auroc": "pass"}
@@ -213,8 +215,10 @@ def test_prediction_files_are_paired_by_subject_or_else_by_row():
 
 
 def test_the_command_writes_junit_and_markdown_and_imports_no_model_or_check(tmp_path):
-    good, bad = tmp_path / "good", tmp_path / "bad"
-    junit, markdown = tmp_path / "gate.xml", tmp_path / "gate.md"
+    good = tmp_path / "good"
+    bad = tmp_path / "bad"
+    junit = tmp_path / "gate.xml"
+    markdown = tmp_path / "gate.md"
     baseline().save(good)
     baseline(0.3).save(bad)
     done = cli("gate", bad, "--baseline", good, "--junit", junit, "--markdown", markdown)

@@ -97,10 +97,10 @@ def _calibrated(finding: Finding) -> Outcome:
 def _miscalibration(finding: Finding) -> str:
     value = bounds(finding).value
     if finding.metric == CALIBRATION_IN_THE_LARGE.name:
-        return "too high" if value < -MOST_INTERCEPT else "too low"
+        return "too high" if value < IDEAL_INTERCEPT else "too low"
     if value <= 0:
         return "unrelated or opposed to the outcome"
-    return "too extreme" if value < LEAST_SLOPE else "too cautious"
+    return "too extreme" if value < IDEAL_SLOPE else "too cautious"
 
 
 def _calibration_evidence(finding: Finding) -> str:

@@ -8,7 +8,7 @@ from xaudit.record.record import Floor, Record
 from xaudit.verdicts.gate.blocked_flags import blocked_flag_check
 from xaudit.verdicts.gate.conditions import differences
 from xaudit.verdicts.gate.floors import floors_set_by, is_outdated
-from xaudit.verdicts.gate.judge import Judge
+from xaudit.verdicts.gate.judge import RuleJudge
 from xaudit.verdicts.gate.outcome import WORST_FIRST, Check, Outcome, worst
 from xaudit.verdicts.gate.rules import GateSettings
 from xaudit.verdicts.gate.scope import scopes
@@ -16,7 +16,7 @@ from xaudit.verdicts.gate.scope import scopes
 _EXIT_STATUSES: dict[Outcome, int] = {"pass": 0, "fail": 1, "inconclusive": 3, "not comparable": 3}
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Gate:
     """How a run fared against its rules and its baseline. It is true only if it passed.
 
@@ -85,7 +85,7 @@ def gate(run: Record, baseline: Record | None = None) -> Gate:
     checks = list(_absent_models(run, settings))
     checks.extend(blocked_flag_check(kind, run, ruling, settings) for kind in settings.block)
     for scope in scopes(settings, [ruling, run]):
-        checks.extend(Judge(scope, run, baseline).checks())
+        checks.extend(RuleJudge(scope, run, baseline).checks())
     checks.sort(key=lambda check: WORST_FIRST.index(check.outcome))
 
     notes = []

@@ -9,7 +9,8 @@ from xaudit.record.measures.explanations import FAITHFULNESS
 from xaudit.record.record import Record
 from xaudit.verdicts.criteria.criterion import bounds
 from xaudit.verdicts.gate import floors, limits
-from xaudit.verdicts.gate.missing import cause_of_absence, missing_checks
+from xaudit.verdicts.gate.causes import cause_of_absence
+from xaudit.verdicts.gate.missing import missing_checks
 from xaudit.verdicts.gate.outcome import Check, Comparison, worst
 from xaudit.verdicts.gate.pairing import change
 from xaudit.verdicts.gate.scope import Key, Owner, Scope, place_name
@@ -17,7 +18,9 @@ from xaudit.verdicts.wording import figure
 
 
 @dataclass(frozen=True)
-class Judge:
+class RuleJudge:
+    """Gives the checks of one rule."""
+
     scope: Scope
     run: Record
     baseline: Record | None

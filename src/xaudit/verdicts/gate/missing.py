@@ -1,29 +1,19 @@
 """The findings that a rule needs and a run lacks. What was not measured is never a pass."""
 
 from collections.abc import Collection, Iterator
-from typing import NamedTuple
 
 from xaudit.record.finding import Finding, Where
-from xaudit.record.measures.catalogue import catalogue
 from xaudit.record.measures.discrimination import AUROC
 from xaudit.record.measures.explanations import FAITHFULNESS
-from xaudit.record.record import CheckRun, Record
+from xaudit.record.record import Record
+from xaudit.verdicts.gate.causes import (
+    cause_of_absence,
+    failed_findings,
+    has_measure,
+    runs_of_checks,
+)
 from xaudit.verdicts.gate.outcome import Check
 from xaudit.verdicts.gate.scope import Owner, Scope, place_name
-
-_FAILED = ("error", "undefined")
-
-
-class Cause(NamedTuple):
-    """Why a finding is missing, as far as the record says."""
-
-    reason: str | None = None
-    finding: Finding | None = None  # the one that gives this reason
-
-    def sentence(self, opening: str) -> str:
-        if self.reason is None:
-            return f"{opening}."
-        return f"{opening}: {self.reason}."
 
 
 def missing_checks(scope: Scope, run: Record, judged: Collection[Finding]) -> Iterator[Check]:
@@ -45,25 +35,8 @@ def missing_checks(scope: Scope, run: Record, judged: Collection[Finding]) -> It
         findings = [finding for finding in judged if _belongs_to(finding, owner)]
         if not findings:
             yield _missing(scope, run, owner)
-        elif all(_is_narrower(finding, scope) for finding in findings):
+        elif all(scope.is_broader_than(finding) for finding in findings):
             yield from _lost_in_a_crash(scope, run, owner)
-
-
-def cause_of_absence(scope: Scope, run: Record, owner: Owner) -> Cause:
-    """From a broader finding that has no figure, or else from the checks of this measure."""
-    failed = _failed_findings(scope, run, owner)
-    if failed:
-        return Cause(failed[0].reason, failed[0])
-    check_runs = _check_runs(scope, run, owner)
-    for check_run in check_runs:
-        if check_run.status in _FAILED:
-            return Cause(check_run.reason)
-    # Where one check gave the measure, it is beside the point that another did not apply.
-    if not _has_measure(scope, run, owner):
-        for check_run in check_runs:
-            if check_run.status == "not_run":
-                return Cause(check_run.reason)
-    return Cause()
 
 
 def _owners_of_default(scope: Scope, run: Record) -> list[Owner]:
@@ -127,14 +100,14 @@ def _cohorts_that_can_have_it(scope: Scope, run: Record) -> list[str | None]:
 def _was_expected(scope: Scope, run: Record, cohort: str) -> bool:
     """Whether a check of the measure failed on this cohort, or ran there and gave none of it."""
     everyone = Owner(None, cohort)
-    failed = _failed_findings(scope, run, everyone)
+    failed = failed_findings(scope, run, everyone)
     if any(finding.cohort == cohort for finding in failed):
         return True
-    check_runs = _check_runs(scope, run, everyone)
+    check_runs = runs_of_checks(scope, run, everyone)
     statuses = {check_run.status for check_run in check_runs if check_run.cohort == cohort}
     if "error" in statuses:
         return True
-    return bool(statuses - {"not_run"}) and not _has_measure(scope, run, everyone)
+    return bool(statuses - {"not_run"}) and not has_measure(scope, run, everyone)
 
 
 def _belongs_to(finding: Finding, owner: Owner) -> bool:
@@ -142,48 +115,6 @@ def _belongs_to(finding: Finding, owner: Owner) -> bool:
         return False
     # The agreement of two explainers is filed once, and counts for both.
     return owner.explainer in (None, finding.where.get("explainer"), finding.where.get("versus"))
-
-
-def _is_narrower(finding: Finding, scope: Scope) -> bool:
-    return not finding.where.keys() <= {"explainer", *scope.rule.where}
-
-
-def _failed_findings(scope: Scope, run: Record, owner: Owner) -> list[Finding]:
-    """Those without a figure that stand for what the rule names, since they are less narrowed."""
-    return [
-        finding
-        for finding in run.findings
-        if finding.metric == scope.metric
-        and finding.status != "ok"
-        and owner.overlaps(Owner.of(finding))
-        and not _is_narrower(finding, scope)
-        and finding.is_narrowed_to(_shared_part(scope.rule.where, finding.where))
-    ]
-
-
-def _shared_part(where: Where, other: Where) -> Where:
-    return {key: value for key, value in where.items() if key in other}
-
-
-def _check_runs(scope: Scope, run: Record, owner: Owner) -> list[CheckRun]:
-    """The runs, for this owner, of the checks that can give the rule's measure."""
-    checks = [check for check in run.results.checks if scope.metric in check.measures]
-    is_declared = checks or run.measure(scope.metric) or scope.metric in catalogue()
-    if not is_declared:
-        checks = [check for check in run.results.checks if not check.declared]
-    return [
-        check_run
-        for check in checks
-        for check_run in check.runs
-        if owner.overlaps(Owner.of(check_run))
-    ]
-
-
-def _has_measure(scope: Scope, run: Record, owner: Owner) -> bool:
-    return any(
-        finding.metric == scope.metric and owner.overlaps(Owner.of(finding))
-        for finding in run.findings
-    )
 
 
 def _nothing_matches(scope: Scope, run: Record) -> Check:
@@ -202,7 +133,7 @@ def _missing(scope: Scope, run: Record, owner: Owner) -> Check:
 
 def _lost_in_a_crash(scope: Scope, run: Record, owner: Owner) -> Iterator[Check]:
     """Subgroups' figures must not stand in for a headline, or some figures for all of them."""
-    for check_run in _check_runs(scope, run, owner):
+    for check_run in runs_of_checks(scope, run, owner):
         if check_run.status == "error":
             detail = f"Some of its figures may be missing from this run: {check_run.reason}."
             yield _failure(scope, run, owner, detail, None)

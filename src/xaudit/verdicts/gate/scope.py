@@ -48,23 +48,27 @@ class Scope:
 
     Attributes:
         rule: Its limits, and what it is narrowed to.
+        settings: The table that it belongs to.
         asked: Whether the spec sets it. A user's rule may well equal a default.
         metric: The name of its measure, where the rule may have an alias.
         better: Which way is better, if the rule or the measure says.
-        settings: The table that it belongs to.
     """
 
     rule: Rule
+    settings: GateSettings
     asked: bool
     metric: str
     better: Direction | None
-    settings: GateSettings
 
     def includes_model(self, model: str | None) -> bool:
         return self.rule.model in (None, model) and self.settings.gates(model)
 
     def includes_cohort(self, cohort: str | None) -> bool:
         return self.rule.cohort in (None, cohort)
+
+    def is_broader_than(self, finding: Finding) -> bool:
+        """Whether the finding is narrowed by more than the rule's keys and its explainer."""
+        return not finding.where.keys() <= {"explainer", *self.rule.where}
 
     def named(self, record: Record) -> list[Finding]:
         """The findings that fit the rule's measure and `where`, of any model and cohort."""
@@ -106,8 +110,14 @@ def _scope(rule: Rule, settings: GateSettings, records: Sequence[Record], *, ask
     for record in records:
         measure = record.measure(rule.metric)
         if measure is not None:
-            return Scope(rule, asked, measure.name, rule.better or measure.better, settings)
-    return Scope(rule, asked, rule.metric, rule.better, settings)
+            return Scope(
+                rule,
+                settings,
+                asked=asked,
+                metric=measure.name,
+                better=rule.better or measure.better,
+            )
+    return Scope(rule, settings, asked=asked, metric=rule.metric, better=rule.better)
 
 
 def _least_narrowed(findings: Sequence[Finding]) -> list[Finding]:
@@ -122,12 +132,13 @@ def _least_narrowed(findings: Sequence[Finding]) -> list[Finding]:
 
 def _keyed(findings: Sequence[Finding]) -> dict[Key, Finding]:
     keyed = {}
-    seen: Counter[Key] = Counter()
+    seen: Counter[object] = Counter()
     for finding in findings:
         where = tuple(sorted(finding.where.items()))
-        first = Key(finding.metric, finding.model, finding.cohort, where, repeat=1)
-        seen[first] += 1
-        keyed[first._replace(repeat=seen[first])] = finding
+        place = (finding.model, finding.cohort, where)
+        seen[place] += 1
+        key = Key(finding.metric, finding.model, finding.cohort, where, repeat=seen[place])
+        keyed[key] = finding
     return keyed
 
 
