@@ -1,7 +1,7 @@
 """Which traits, alone and in pairs, go with which class (Agrawal et al. 1993)."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,7 @@ _PAIRS_SHOWN = 10
 _ALPHA = 0.05
 
 
-@dataclass(frozen=True, eq=False)
-class _Rule:
+class _Rule(NamedTuple):
     """The cases that have one trait or two."""
 
     text: str

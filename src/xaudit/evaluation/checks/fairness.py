@@ -77,7 +77,7 @@ GAPS = (
 )
 
 
-@dataclass(eq=False)
+@dataclass
 class _AcrossLevels:
     """One part of a gap, in each level that is large enough to judge it."""
 
@@ -93,7 +93,7 @@ def gaps_between_groups(sample: Sample, settings: Evaluation, seed: int) -> Iter
     if groups.empty:
         yield Finding(metric=EQUALISED_ODDS.name, status="not_run", reason=NO_GROUPS)
         return
-    findings = []
+    findings: list[Finding] = []
     for group, column in groups.items():
         findings.extend(_gaps_of_group(sample, group, column, settings, seed))
     for gap in GAPS:

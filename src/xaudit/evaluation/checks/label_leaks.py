@@ -17,8 +17,8 @@ from xaudit.models.encoding import MAX_LEVELS
 from xaudit.record.finding import Flag
 from xaudit.record.flags import IDENTIFIER_FEATURE, LABEL_LEAK
 
-# An honest feature can reach an AUROC of 0.975, and a rating that defines the label less than that
-# against the rest. These two rules together tell them apart.
+# No cut on the AUROC of one class against the rest will do: an honest feature can reach 0.975, and
+# a rating that defines the label only 0.968. These two rules together tell them apart.
 LEAK_AUROC = 0.99
 LEAK_BALANCED_ACCURACY = 0.93
 FEWEST_CASES = 20  # in a class, for either rule to judge it
