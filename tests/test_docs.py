@@ -17,7 +17,7 @@ from xaudit.engine.spec import Spec, validated
 from xaudit.evaluation.settings import Evaluation, Leakage, Protocol
 from xaudit.models.recipes.recipe import RECIPES
 from xaudit.models.spec import ModelSpec
-from xaudit.reports.dossier import declarable
+from xaudit.reports.checklists import declarable
 from xaudit.verdicts.gate.rules import GateSettings
 from xaudit.xai_validation.explainers.registry import EXPLAINERS
 from xaudit.xai_validation.settings import Explanations

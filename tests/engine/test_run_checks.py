@@ -1,5 +1,4 @@
 from dataclasses import replace
-from functools import cache
 
 import pytest
 from helpers import audit, risks, score
@@ -55,13 +54,28 @@ def test_emitting_what_was_not_declared_is_an_error(output):
     assert result.crashed
 
 
-@cache
+@pytest.mark.parametrize(
+    ("statuses", "recorded"),
+    [
+        ([], "ok"),
+        (["undefined", "ok"], "ok"),
+        (["ok", "error"], "error"),
+        (["not_run"], "not_run"),
+        (["undefined", "undefined"], "undefined"),
+    ],
+)
+def test_a_check_that_gives_no_figure_is_not_recorded_as_ok(statuses, recorded):
+    def own(*_):
+        for k, status in enumerate(statuses):
+            content = {"value": 1} if status == "ok" else {"reason": "why"}
+            yield xaudit.Finding(metric="mine", where={"k": k}, status=status, **content)
+
+    ((_, status, _),) = runs_of(score(risks(100), checks=[own]), "own")
+    assert status == recorded
+
+
 def wide_audit():
     """One in which every type of target occurs."""
-    return run_wide_audit()
-
-
-def run_wide_audit():
     columns = ["subject", "diagnosis", "age", "sex", "memory_score"]
     trees = {"recipe": "random-forest", "params": {"n_estimators": 3}}
     spec = {
@@ -91,7 +105,7 @@ def test_a_crash_in_any_check_is_one_error_finding_and_the_run_goes_on(monkeypat
         replace(check, function=raising(RuntimeError())) for check in registry.built_in_checks()
     ]
     monkeypatch.setattr(registry, "built_in_checks", lambda: broken)
-    result = run_wide_audit()
+    result = wide_audit()
     crashes = [
         run for check in result.results.checks for run in check.runs if run.status == "error"
     ]

@@ -76,12 +76,8 @@ class Runner:
             failed = failure(check.failure_name, error, self.where)
             self._record(check, failed.status, failed.reason)
             return [failed]
-        # A check may itself turn the crash of one figure into a finding.
-        errors = [each for each in outputs if isinstance(each, Finding) and each.status == "error"]
-        if errors:
-            self._record(check, "error", errors[0].reason)
-        else:
-            self._record(check, "ok", None)
+        status, reason = _how_it_ended(outputs)
+        self._record(check, status, reason)
         return outputs
 
     def _record(self, check: Check, status: Status, reason: str | None) -> None:
@@ -92,6 +88,17 @@ class Runner:
         """An entry about several models or cohorts keeps the one that its check gave it."""
         owner = {"model": self.model or entry.model, "cohort": self.cohort or entry.cohort}
         return entry.model_copy(update=owner)
+
+
+def _how_it_ended(outputs: list[Any]) -> tuple[Status, str | None]:
+    """A check that finishes may still say that a figure crashed, or that it has none to give."""
+    findings = [output for output in outputs if isinstance(output, Finding)]
+    for finding in findings:
+        if finding.status == "error":
+            return finding.status, finding.reason
+    if findings and all(finding.status != "ok" for finding in findings):
+        return findings[0].status, findings[0].reason
+    return "ok", None
 
 
 def _require_declared(check: Check, outputs: Iterable[Any]) -> None:
