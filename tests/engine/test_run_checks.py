@@ -96,8 +96,7 @@ def wide_audit():
 def test_every_check_of_ours_is_given_a_target_and_none_crashes():
     result = wide_audit()
     assert not result.crashed
-    recorded = [check.name for check in result.results.checks]
-    assert recorded == [check.name for check in registry.Registry().checks]
+    assert [check.name for check in result.results.checks if not check.runs] == []
 
 
 def test_a_crash_in_any_check_is_one_error_finding_and_the_run_goes_on(monkeypatch):
@@ -123,3 +122,9 @@ def test_when_an_explainer_fails_its_checks_are_recorded_as_failed():
     declared = xaudit.check(of=xaudit.Explained, measures=[MINE])(raising(KeyError()))
     result = audit(sound_model, dementia_cohort(60), explainers=[broken], checks=[declared])
     assert runs_of(result, "own") == [("model", "error", "the explainer failed (RuntimeError)")]
+
+
+def test_the_flag_of_a_check_that_had_no_target_is_not_credited_to_a_bare_function():
+    of_explanations = xaudit.check(of=xaudit.Explained, flags=["odd"])(lambda *_: [])
+    result = score(risks(100), checks=[of_explanations, lambda *_: []], gate={"block": ["odd"]})
+    assert xaudit.gate(result).outcome == "fail"

@@ -67,7 +67,7 @@ def _in_order(findings: Iterable[Finding], measures: Mapping[str, Measure]) -> l
 
 
 def _checks(registry: Registry, gathered: Gathered) -> list[CheckInfo]:
-    """Each check that had a target in this audit, with how each of its runs ended."""
+    """Each check, with how each of its runs ended. One that had no target here has no runs."""
     by_name = {
         check.name: CheckInfo(
             name=check.name,
@@ -79,7 +79,7 @@ def _checks(registry: Registry, gathered: Gathered) -> list[CheckInfo]:
     }
     for name, run in gathered.runs:
         by_name[name].runs.append(run)
-    return [check for check in by_name.values() if check.runs]
+    return list(by_name.values())
 
 
 def _acknowledge(flag: Flag, reasons: Mapping[str, str]) -> Flag:

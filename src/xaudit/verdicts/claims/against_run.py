@@ -13,7 +13,7 @@ from xaudit.verdicts.claims.counterpart import names_another_model
 from xaudit.verdicts.claims.printed import Printed
 from xaudit.verdicts.claims.ruling import Ruling
 from xaudit.verdicts.claims.stated import Claim, StatedSet
-from xaudit.verdicts.criteria.predictions import bounds
+from xaudit.verdicts.criteria.criterion import bounds
 from xaudit.verdicts.wording import figure
 
 _LARGEST_DENOMINATOR = 10**8  # of a ratio of counts, above the most cases that a claim can have
