@@ -56,8 +56,9 @@ NAMED = [
     ("record/privacy.py", "SUBJECTS_PER_BIN = 5", "SUBJECTS_PER_BIN = 1"),
     ("record/privacy.py", "SUBJECTS_PER_SUMMARY = 10", "SUBJECTS_PER_SUMMARY = 1"),
     ("evaluation/settings.py", "smallest_group: int = Field(10", "smallest_group: int = Field(1"),
-    # The corrected t-test without its correction for overlapping folds.
-    ("evaluation/checks/folds.py", " + test_to_train", ""),
+    # The t-test and the rank tests without their correction for overlapping folds.
+    ("evaluation/stats/corrected_t.py", "(1 / folds + test_to_train)", "(1 / folds)"),
+    ("evaluation/stats/corrected_t.py", "1 + folds * test_to_train", "1"),
 ]
 
 COPIED = ["src", "tests", "examples", "docs", "pyproject.toml", "README.md"]

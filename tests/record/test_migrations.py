@@ -92,3 +92,9 @@ def test_a_crashed_check_does_not_count_as_run():
     by_name = statuses(upgraded(*crashes, spec={"evaluation": {"checks": ["<x>"]}}))
     assert by_name["label_leak"] == by_name["your own checks"] == ["error"]
     assert by_name["subject_overlap"] == ["ok"]
+
+
+@pytest.mark.parametrize(("fewest", "checked"), [(19, False), (20, True)])
+def test_classes_too_small_to_show_a_leak_were_not_checked_for_one(fewest, checked):
+    cohort = stored("results")["cohorts"]["main"] | {"class_cases": {"0": 50, "1": fewest}}
+    assert ("label_leak" in statuses(upgraded(cohorts={"main": cohort}))) == checked

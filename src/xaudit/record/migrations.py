@@ -12,8 +12,9 @@ from xaudit.record.measures.catalogue import catalogue
 from xaudit.record.measures.explanations import from_quantus
 from xaudit.record.measures.measure import Measure
 from xaudit.record.measures.transfer import COHORT_SHIFT, LABEL_SHIFT
-from xaudit.record.record import CheckInfo, CheckRun, Manifest, Results
+from xaudit.record.record import CheckInfo, CheckRun, CohortInfo, Manifest, Results
 
+_CASES_FOR_A_LEAK = 20  # in each of two classes
 # The endings of the measures that are not in the catalogue under their own name.
 _VARIANTS = (
     variants.EXPLAINER_DIFFERENCE,
@@ -59,7 +60,8 @@ def _checks_of_flags(results: Results, manifest: Manifest) -> list[CheckInfo]:
     """One check for each kind of flag that the run looked for."""
     kinds = {model.kind for model in results.models.values()}
     has_models = kinds != {"scores"}
-    has_scans = any(cohort.scans for cohort in results.cohorts.values())
+    cohorts = results.cohorts.values()
+    has_scans = any(cohort.scans for cohort in cohorts)
     has_subjects = all(flag.kind != flags.NO_SUBJECT_IDS.name for flag in results.flags)
     has_split = (
         "recipe" in kinds or len(results.cohorts) > 1 or bool(manifest.spec["data"].get("split"))
@@ -68,12 +70,12 @@ def _checks_of_flags(results: Results, manifest: Manifest) -> list[CheckInfo]:
     looked_for = {
         flags.NO_SUBJECT_IDS: True,
         flags.MISSING_LABELS: True,
-        flags.MISSING_IMAGES: True,
-        flags.STRAY_REGIONS: True,
+        flags.MISSING_IMAGES: has_scans,
+        flags.STRAY_REGIONS: any(cohort.regions is not None for cohort in cohorts),
         flags.SMALL_SAMPLE: True,
         flags.UNDERPOWERED: len(results.models) > 1,
-        flags.LABEL_LEAK: has_models,
-        flags.IDENTIFIER_FEATURE: has_models,
+        flags.LABEL_LEAK: has_models and any(map(_could_show_a_leak, cohorts)),
+        flags.IDENTIFIER_FEATURE: has_models and bool(results.features),
         flags.CLASS_MISSING_FROM_FOLD: has_models,
         flags.FEATURES_BY_POSITION: "fitted" in kinds,
         flags.SUBJECT_OVERLAP: has_split and (has_subjects or has_scans),
@@ -99,6 +101,11 @@ def _checks_of_flags(results: Results, manifest: Manifest) -> list[CheckInfo]:
         if runs:
             checks.append(CheckInfo(name=kind.name, flags=[kind.name], runs=runs))
     return checks
+
+
+def _could_show_a_leak(cohort: CohortInfo) -> bool:
+    large_classes = [cases for cases in cohort.class_cases.values() if cases >= _CASES_FOR_A_LEAK]
+    return len(large_classes) >= 2
 
 
 def _users_checks(results: Results, manifest: Manifest) -> list[CheckInfo]:
