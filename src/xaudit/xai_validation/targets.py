@@ -10,7 +10,7 @@ from xaudit.data.images.pictures import resize
 from xaudit.xai_validation.attribution import Explainer
 from xaudit.xai_validation.explained import CaseScores, Chosen, Explained
 
-_COARSE_SIDE = 12
+_COARSE_SIDE = 12  # cells, so that scans which are only roughly aligned can be compared
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,24 +23,31 @@ class ExplainerPair:
 
 @dataclass(frozen=True, eq=False)
 class AllExplainers:
-    """Every explainer of one model, once each has been checked alone."""
+    """Every explainer of one model, once each has been checked alone.
+
+    Attributes:
+        chosen: The cases that all of them explained.
+        named: Those that the spec names.
+        scores: Those that did not fail, with the scores for each case that their checks gave.
+        smallest_group: The fewest subjects for which a level of a group gets a figure.
+    """
 
     chosen: Chosen
     named: Sequence[Explainer]
-    # Those that did not fail, with the scores for each case that their checks gave.
     scores: Mapping[Explained, Sequence[CaseScores]]
     smallest_group: int
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """The size of each case's attributions; a heatmap's on a coarse grid."""
+    """The size of each case's attributions, with its subject. A heatmap is made coarse."""
 
-    sizes: Floats
+    sizes: Floats  # cases × features or cells
     subjects: Ints
 
     @staticmethod
     def of(explained: Explained) -> "Profile":
+        """All that a comparison between cohorts needs of an explainer's work on one."""
         sizes = np.abs(explained.values)
         if explained.spatial:
             grid = (_COARSE_SIDE,) * (sizes.ndim - 1)

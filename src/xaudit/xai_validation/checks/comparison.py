@@ -1,94 +1,79 @@
-"""Per-case scores compared: between groups, between explainers and between cohorts."""
+"""The scores that other checks give each case, compared between groups and between explainers."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-import numpy as np
-
-from xaudit import seeds
-from xaudit.data.cohort import count
-from xaudit.evaluation.check import Check, check
-from xaudit.evaluation.intervals import Undefined, from_resamples, scale_of_difference, with_holm
-from xaudit.evaluation.stats.bootstrap import bootstrap
-from xaudit.record.finding import Finding
-from xaudit.record.measures.explanations import COHORT_CONSISTENCY
+from xaudit.evaluation.check import Check, NotApplicable, check
+from xaudit.evaluation.intervals import Undefined, scale_of_difference, with_holm
+from xaudit.record.finding import Finding, Where
 from xaudit.record.measures.measure import Measure
 from xaudit.record.measures.variants import EXPLAINER_DIFFERENCE
-from xaudit.xai_validation.checks.stability import correlations
 from xaudit.xai_validation.explained import CaseScores
 from xaudit.xai_validation.settings import Explanations
-from xaudit.xai_validation.targets import AllExplainers, ExplainerOnCohorts
-
-
-def by_group(scores: CaseScores, least: int) -> Iterator[Finding]:
-    predictions, known = scores.sample.predictions, ~np.isnan(scores.values)
-    for group, column in predictions.groups.items():
-        for level in column.cat.remove_unused_categories().cat.categories:
-            among, narrowed = (column == level).to_numpy() & known, {"group": group, "level": level}
-            if count(predictions.subjects[among]) < least:
-                why = Undefined(f"too small to judge: fewer than {least} subjects were explained")
-                yield why.finding(scores.metric, where=scores.where | narrowed)
-            else:
-                yield scores.take(among).finding(narrowed)
-
-
-def between_explainers(scores: Sequence[CaseScores]) -> Iterator[Finding]:
-    """Paired, for each score that two explainers of one kind have on the same cases."""
-    family = []
-    for first, second in combinations(scores, 2):
-        gap = replace(
-            first,
-            metric=f"{first.metric}_difference",
-            values=first.values - second.values,
-            scale=scale_of_difference(first.scale),
-        )
-        family.append(gap.finding({"versus": second.where["explainer"]}, null=0.0))
-    yield from with_holm(family)
-
-
-@check(of=ExplainerOnCohorts, measures=[COHORT_CONSISTENCY])
-def between_cohorts(
-    given: ExplainerOnCohorts, settings: Explanations, seed: int
-) -> Iterator[Finding]:
-    """The correlation between two cohorts' mean profiles."""
-    explainer, profiles, resamples = given.explainer, given.profiles, given.resamples
-    means = {}
-    for name, profile in profiles.items():
-        weights = bootstrap(profile.subjects, resamples, seeds.derive(seed, name))
-        means[name] = weights.matrix[weights.units].T @ profile.sizes
-    for first, second in combinations(profiles, 2):
-        subjects = [profiles[name].subjects for name in (first, second)]
-        sizes = sum(map(len, subjects)), sum(map(count, subjects))
-        found = from_resamples(correlations(means[first], means[second]), "signed", sizes)
-        yield found.finding(
-            "cohort_consistency", cohort=second, where={"explainer": explainer, "versus": first}
-        )
+from xaudit.xai_validation.targets import AllExplainers
 
 
 def breakdown_checks(measures: Sequence[Measure]) -> list[Check]:
-    """The checks that break down these measures' scores, which other checks give for each case."""
-    names = {measure.name for measure in measures}
+    """The two checks, for these measures. They are made for each audit, as a user's can be one."""
+    difference_of = {measure.name: EXPLAINER_DIFFERENCE.of(measure) for measure in measures}
+
+    def broken_down(all_scores: Sequence[CaseScores]) -> list[CaseScores]:
+        return [scores for scores in all_scores if scores.metric in difference_of]
 
     @check(of=AllExplainers, measures=measures, fails_as="explanations_by_group")
     def explanations_by_group(
-        everyone: AllExplainers, settings: Explanations, seed: int
+        explainers: AllExplainers, settings: Explanations, seed: int
     ) -> Iterator[Finding]:
-        for own in everyone.scores.values():
-            for scores in own:
-                if scores.metric in names:
-                    yield from by_group(scores, everyone.smallest_group)
+        """Gives the scores of the explanations for each level of each group."""
+        if explainers.chosen.sample.predictions.groups.empty:
+            raise NotApplicable("no groups were given")
+        if not any(map(broken_down, explainers.scores.values())):
+            raise NotApplicable("no explainer has a score for each case")
+        for all_scores in explainers.scores.values():
+            for scores in broken_down(all_scores):
+                yield from _by_group(scores, explainers.smallest_group)
 
-    @check(of=AllExplainers, measures=[EXPLAINER_DIFFERENCE.of(measure) for measure in measures])
+    @check(of=AllExplainers, measures=list(difference_of.values()))
     def explainer_differences(
-        everyone: AllExplainers, settings: Explanations, seed: int
+        explainers: AllExplainers, settings: Explanations, seed: int
     ) -> Iterator[Finding]:
-        alike: dict[tuple[str, bool], list[CaseScores]] = {}
-        for explained, own in everyone.scores.items():
-            for scores in own:
-                if scores.metric in names:
-                    alike.setdefault((scores.metric, explained.spatial), []).append(scores)
-        for family in alike.values():
-            yield from between_explainers(family)
+        """Compares the scores of two explainers of one model, case by case."""
+        # The score of a heatmap is not comparable with that of a table.
+        families: dict[tuple[str, bool], list[CaseScores]] = {}
+        for explained, all_scores in explainers.scores.items():
+            for scores in broken_down(all_scores):
+                families.setdefault((scores.metric, explained.spatial), []).append(scores)
+        if not any(len(family) > 1 for family in families.values()):
+            raise NotApplicable("no two explainers of one kind have the same score")
+        for (metric, _), family in families.items():
+            yield from _paired_differences(family, difference_of[metric])
 
     return [explanations_by_group, explainer_differences]
+
+
+def _by_group(scores: CaseScores, smallest_group: int) -> Iterator[Finding]:
+    too_small = Undefined(
+        f"too small to judge: fewer than {smallest_group} subjects were explained"
+    )
+    for group, column in scores.sample.predictions.groups.items():
+        for level in column.cat.remove_unused_categories().cat.categories:
+            in_level = scores.take((column == level).to_numpy())
+            narrowed: Where = {"group": group, "level": level}
+            if in_level.subject_count() < smallest_group:
+                yield too_small.finding(scores.metric, where=scores.where | narrowed)
+            else:
+                yield in_level.finding(narrowed)
+
+
+def _paired_differences(family: Sequence[CaseScores], measure: Measure) -> list[Finding]:
+    findings = []
+    for first, second in combinations(family, 2):
+        differences = replace(
+            first,
+            metric=measure.name,
+            values=first.values - second.values,
+            scale=scale_of_difference(first.scale),
+        )
+        findings.append(differences.finding({"versus": second.where["explainer"]}, null=0.0))
+    return with_holm(findings)

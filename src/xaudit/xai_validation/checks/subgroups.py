@@ -1,14 +1,14 @@
 """Kinds of patient that the model explains in different ways."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from xaudit import seeds
-from xaudit.data.cohort import Floats, Ints, count, cross_count
-from xaudit.evaluation.check import NotApplicable, Output, check
+from xaudit.data.cohort import Floats, Ints, Mask, count, cross_count
+from xaudit.evaluation.check import NotApplicable, check
 from xaudit.evaluation.intervals import Undefined, permutation_p
 from xaudit.record.finding import Curve, Finding, Where
 from xaudit.record.measures.subgroups import (
@@ -20,13 +20,21 @@ from xaudit.record.measures.subgroups import (
     SUBGROUP_SHARE,
     SUBGROUPS,
 )
-from xaudit.xai_validation import clustering
-from xaudit.xai_validation.explained import Chosen
+from xaudit.record.privacy import SUBJECTS_PER_SUMMARY
+from xaudit.xai_validation.attribution import Explainer
+from xaudit.xai_validation.explained import Chosen, Outputs
 from xaudit.xai_validation.settings import Explanations
 from xaudit.xai_validation.targets import AllExplainers
 
-_LEAST_CASES, _MOST_CASES, _LEAST_SUBJECTS = 50, 5000, 10
-_FEATURES_PROFILED, _MAP_CELLS = 8, 24
+if TYPE_CHECKING:
+    from xaudit.xai_validation.clustering import Clustering
+
+_FEWEST_CASES = 50
+_MOST_CASES = 5000
+_ALPHA = 0.05
+_LABEL_SHUFFLES = 199
+_FEATURES_PROFILED = 8
+_MAP_CELLS = 24  # along each axis
 
 
 @check(
@@ -41,138 +49,170 @@ _FEATURES_PROFILED, _MAP_CELLS = 8, 24
         SUBGROUP_PROFILE,
     ],
 )
-def subgroups(everyone: AllExplainers, settings: Explanations, seed: int) -> Iterator[Output]:
-    """One fold's model explains every case, or the clusters would be the folds.
+def attribution_subgroups(explainers: AllExplainers, settings: Explanations, seed: int) -> Outputs:
+    """Looks for clusters of patients whose predictions are explained in different ways.
 
-    A subject counts once, or the clusters would be people.
+    One fold's model explains every case, or the clusters would be the folds. A subject counts
+    once, or the clusters would be people.
     """
-    if not (settings.subgroups and any(each.per_case for each in everyone.named)):
+    if not settings.subgroups:
         raise NotApplicable("it was not asked for")
-    chosen = everyone.chosen
-    explainers = [
-        each.explainer for each in everyone.scores if each.explainer.per_case and not each.spatial
+    if not any(explainer.per_case for explainer in explainers.named):
+        raise NotApplicable("no explainer gives each case its own attributions")
+    usable = [
+        explained.explainer
+        for explained in explainers.scores
+        if explained.explainer.per_case and not explained.spatial
     ]
-    chosen = chosen.few(min(count(chosen.sample.predictions.subjects), _MOST_CASES), seed)
-    if len(chosen) < _LEAST_CASES or not explainers:
-        raise Undefined(f"it needs an explainer of tables and {_LEAST_CASES} explained subjects")
+    subjects = count(explainers.chosen.sample.predictions.subjects)
+    chosen = explainers.chosen.few(min(subjects, _MOST_CASES), seed)
+    if len(chosen) < _FEWEST_CASES or not usable:
+        raise Undefined(f"it needs an explainer of tables and {_FEWEST_CASES} explained subjects")
+
+    from xaudit.xai_validation.clustering import K_MEANS, METHODS, discover
+
+    by_explainer = _embeddings(chosen, usable)
+    joint = " + ".join(by_explainer)
+    embeddings = {joint: np.hstack(list(by_explainer.values()))} | by_explainer
+    for name, embedding in chosen.track(SUBGROUPS.name, embeddings.items()):
+        methods = list(METHODS) if name == joint else [K_MEANS]
+        clusterings = discover(embedding, methods, seeds.derive(seed, "subgroups"))
+        for method, clustering in clusterings.items():
+            where: Where = {"embedding": name, "clustering": method}
+            yield _subgroup_count(chosen, clustering, where)
+            yield from _quality(chosen, clustering, where, seed)
+            if name == joint and method == K_MEANS:
+                yield from _headline(chosen, clustering, by_explainer[usable[0].name])
+
+
+def _embeddings(chosen: Chosen, explainers: Sequence[Explainer]) -> dict[str, Floats]:
+    """Each explainer's attributions toward the same class, scaled to an equal say."""
     batch = chosen.as_one_batch(chosen.sample.predictions.targets[-1])
-    parts = {}
+    embeddings = {}
     for explainer in explainers:
-        found = explainer.explain(batch)
-        values = (
-            found.values
-            if found.by_class is None
-            else found.by_class[:, :, 1:].reshape(len(chosen), -1)
-        )
-        parts[explainer.name] = values / (
-            np.sqrt(values.var(axis=0).sum()) or 1
-        )  # an equal say for each
-    embeddings = {" + ".join(parts): np.hstack(list(parts.values()))} | parts
-
-    for at, (name, embedding) in enumerate(chosen.track("subgroups", embeddings.items())):
-        methods = ["k-means"] if at else list(clustering.METHODS)
-        for method, result in clustering.discover(
-            embedding, methods, seeds.derive(seed, "subgroups")
-        ).items():
-            findings = list(
-                _quality(chosen, result, {"embedding": name, "clustering": method}, seed)
-            )
-            yield from findings
-            if (at, method) == (0, "k-means"):
-                yield findings[0].replace(where={})
-                if (findings[0].value or 0) > 1:
-                    yield from _profiles(
-                        chosen, result, np.abs(parts[explainers[0].name]).mean(axis=0)
-                    )
+        attribution = explainer.explain(batch)
+        values = attribution.values
+        if attribution.by_class is not None:
+            # The classes' values sum to 0, so those of the first add nothing.
+            values = attribution.by_class[:, :, 1:].reshape(len(chosen), -1)
+        spread = np.sqrt(values.var(axis=0).sum())
+        embeddings[explainer.name] = values / spread if spread > 0 else values
+    return embeddings
 
 
-def _majority(clusters: Ints, labels: Ints) -> Floats:
-    """Whether each case has its cluster's commonest label."""
-    return 1.0 * (
-        cross_count(clusters + 1, labels, labels.max() + 1).argmax(axis=1)[clusters + 1] == labels
+def _p_of_clusters(clustering: "Clustering") -> float:
+    return permutation_p(clustering.silhouettes.mean(), clustering.null_silhouettes)
+
+
+def _real_clusters(clustering: "Clustering") -> int:
+    """Their number, or 1 if data without any do as well."""
+    if _p_of_clusters(clustering) > _ALPHA:
+        return 1
+    return int(clustering.clusters.max()) + 1
+
+
+def _subgroup_count(chosen: Chosen, clustering: "Clustering", where: Where) -> Finding:
+    cases, subjects = chosen.sample.predictions.sizes()
+    clusters = _real_clusters(clustering)
+    return Finding(
+        metric=SUBGROUPS.name,
+        where=where,
+        value=clusters,
+        p=_p_of_clusters(clustering),
+        control=1,
+        method="uniform null",
+        note=None if clusters > 1 else "there are no subgroups: data without any cluster as well",
+        cases=cases,
+        subjects=subjects,
     )
 
 
 def _quality(
-    chosen: Chosen, result: clustering.Clustering, where: Where, seed: int
+    chosen: Chosen, clustering: "Clustering", where: Where, seed: int
 ) -> Iterator[Finding]:
-    labels, random = chosen.sample.predictions.labels, seeds.generator(seed, "purity")
-    sizes: dict[str, Any] = dict(
-        zip(("cases", "subjects"), chosen.sample.predictions.sizes(), strict=True)
-    )
-    silhouette = chosen.scores(
-        "silhouette", clustering.silhouettes(result.points, result.clusters), "signed"
-    )
-    p = permutation_p(silhouette.values.mean(), result.null)
-    found = int(result.clusters.max()) + 1 if p <= 0.05 else 1
-    note = None if found > 1 else "there are no subgroups: data without any cluster as well"
-    yield Finding(
-        metric="subgroups",
-        where=where,
-        value=found,
-        p=p,
-        control=1,
-        method="uniform null",
-        note=note,
-        **sizes,
-    )
-    yield silhouette.finding(where, control=result.null.mean(), p=p)
+    """How distinct the clusters are, how well they follow the label, and how stable they are."""
+    silhouettes = chosen.scores(SILHOUETTE, clustering.silhouettes, "signed")
+    by_chance = clustering.null_silhouettes.mean()
+    yield silhouettes.finding(where, control=by_chance, p=_p_of_clusters(clustering))
 
-    purity = chosen.scores("purity", _majority(result.clusters, labels), "rate")
-    null = np.array(
-        [_majority(result.clusters, random.permutation(labels)).mean() for _ in range(199)]
-    )
+    labels = chosen.sample.predictions.labels
+    rng = seeds.generator(seed, "purity")
+    purity = chosen.scores(PURITY, _has_commonest_label(clustering.clusters, labels), "rate")
+    shuffles = [rng.permutation(labels) for _ in range(_LABEL_SHUFFLES)]
+    null = np.mean([_has_commonest_label(clustering.clusters, shuffle) for shuffle in shuffles], 1)
     yield purity.finding(where, control=null.mean(), p=permutation_p(purity.values.mean(), null))
-    stability = result.stability
+
+    cases, subjects = chosen.sample.predictions.sizes()
     yield Finding(
-        metric="cluster_stability",
+        metric=CLUSTER_STABILITY.name,
         where=where,
-        value=stability.mean(),
-        low=stability.min(),
-        high=stability.max(),
-        control=result.null_stability,
-        method=f"mean and range over {len(stability)} reruns",
-        **sizes,
+        value=clustering.stability.mean(),
+        low=clustering.stability.min(),
+        high=clustering.stability.max(),
+        control=clustering.null_stability,
+        method=f"mean and range over {len(clustering.stability)} reruns",
+        cases=cases,
+        subjects=subjects,
     )
 
 
-def _profiles(
-    chosen: Chosen, result: clustering.Clustering, importance: Floats
-) -> Iterator[Output]:
-    predictions = chosen.sample.predictions
-    order = np.argsort(-importance.reshape(chosen.inputs.shape[1], -1).sum(axis=1))
-    table = (
-        chosen.inputs.iloc[:, order]
-        .select_dtypes(["number", "bool"])
-        .iloc[:, :_FEATURES_PROFILED]
-        .astype(float)
-    )
-    scores = (table - table.mean()) / table.std().replace(0, 1)
-    by_size = pd.Series(result.clusters).value_counts()
-    numbers = np.zeros(len(chosen), int)
-    for number, cluster in enumerate(by_size.index[by_size >= _LEAST_SUBJECTS], 1):
-        members = result.clusters == cluster
-        where: Where = {"subgroup": number}
+def _has_commonest_label(clusters: Ints, labels: Ints) -> Mask:
+    """Whether each case has that of its cluster."""
+    codes = clusters + 1  # the cases in no cluster, at -1, count as one more
+    commonest = cross_count(codes, labels, labels.max() + 1).argmax(axis=1)
+    return commonest[codes] == labels
+
+
+def _headline(chosen: Chosen, clustering: "Clustering", embedding: Floats) -> Outputs:
+    """The number of subgroups and, if there are any, who is in them. The largest is number 1."""
+    yield _subgroup_count(chosen, clustering, where={})
+    if _real_clusters(clustering) <= 1:
+        return
+    subjects = chosen.sample.predictions.subjects
+    largest_first = pd.Series(clustering.clusters).value_counts().index
+    clusters = [clustering.clusters == cluster for cluster in largest_first]
+    shown = [members for members in clusters if count(subjects[members]) >= SUBJECTS_PER_SUMMARY]
+
+    z_scores = _main_features(chosen.inputs, embedding)
+    numbers = np.zeros(len(chosen), int)  # 0 for a case whose cluster is too small to be shown
+    for number, members in enumerate(shown, start=1):
         numbers[members] = number
-        yield chosen.scores("subgroup_share", members, "rate").finding(where)
-        for target in predictions.targets:
-            ill = chosen.scores("subgroup_prevalence", predictions.labels == target, "rate")
-            yield ill.take(members).finding(
-                where | predictions.narrow(target), control=ill.values.mean()
-            )
-        for name, column in scores.items():
-            yield (
-                chosen.scores("subgroup_profile", column.to_numpy())
-                .take(members)
-                .finding(where | {"feature": name}, control=0.0)
-            )
-    cells = (
-        _MAP_CELLS * (result.points - result.points.min(axis=0)) / np.ptp(result.points, axis=0)
-    ).round()
+        yield from _profile(chosen, members, z_scores, where={"subgroup": number})
+    yield _map(clustering.points, numbers)
+
+
+def _main_features(inputs: pd.DataFrame, embedding: Floats) -> pd.DataFrame:
+    """The numeric features with the largest attributions, as z-scores."""
+    by_feature_and_class = np.abs(embedding).mean(axis=0).reshape(inputs.shape[1], -1)
+    most_important_first = inputs.iloc[:, np.argsort(-by_feature_and_class.sum(axis=1))]
+    numeric = most_important_first.select_dtypes(["number", "bool"])
+    table = numeric.iloc[:, :_FEATURES_PROFILED].astype(float)
+    return (table - table.mean()) / table.std().replace(0, 1)
+
+
+def _profile(
+    chosen: Chosen, members: Mask, z_scores: pd.DataFrame, where: Where
+) -> Iterator[Finding]:
+    """One subgroup's size, prevalence and mean features."""
+    predictions = chosen.sample.predictions
+    yield chosen.scores(SUBGROUP_SHARE, members, "rate").finding(where)
+    for target in predictions.targets:
+        has_class = predictions.labels == target
+        scores = chosen.scores(SUBGROUP_PREVALENCE, has_class, "rate").take(members)
+        yield scores.finding(where | predictions.narrow(target), control=has_class.mean())
+    too_few = Undefined(f"fewer than {SUBJECTS_PER_SUMMARY} of its subjects have a value")
+    for feature, column in z_scores.items():
+        scores = chosen.scores(SUBGROUP_PROFILE, column).take(members)
+        if scores.subject_count() < SUBJECTS_PER_SUMMARY:
+            yield too_few.finding(SUBGROUP_PROFILE, where=where | {"feature": feature})
+        else:
+            yield scores.finding(where | {"feature": feature}, control=0.0)
+
+
+def _map(points: Floats, numbers: Ints) -> Curve:
+    """How many cases of each subgroup lie in each cell of a grid over the projection."""
+    cells = (_MAP_CELLS * (points - points.min(axis=0)) / np.ptp(points, axis=0)).round()
     spots, counts = np.unique(np.column_stack([cells, numbers]), axis=0, return_counts=True)
-    yield Curve(
-        kind="subgroup_map",
-        series=dict(
-            zip(("x", "y", "subgroup", "count"), [*spots.T.tolist(), counts.tolist()], strict=True)
-        ),
-    )
+    x, y, subgroup = spots.T.tolist()
+    series = {"x": x, "y": y, "subgroup": subgroup, "count": counts.tolist()}
+    return Curve(kind="subgroup_map", series=series)

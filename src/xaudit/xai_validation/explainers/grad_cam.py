@@ -1,114 +1,74 @@
-"""Grad-CAM (Selvaraju et al. 2017). The layers below the chosen one need no backward pass."""
+"""Grad-CAM (Selvaraju et al. 2017)."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
-from math import isqrt
+from typing import TYPE_CHECKING
 
-import torch
-from torch import Tensor, nn
-from torch.nn import functional
+from xaudit.xai_validation.attribution import Attribution, Batch, Explainer, explainer
 
-from xaudit.errors import ModelError, suggest
-from xaudit.evaluation.intervals import Undefined
-from xaudit.models.nn.network import Network
-from xaudit.models.nn.tracing import CONVOLUTIONS, trace
-from xaudit.xai_validation.attribution import Attribution, Batch
+if TYPE_CHECKING:
+    from torch import Tensor
 
-_MOST_PREFIX_TOKENS = 8
+    from xaudit.xai_validation.nn.layer_gradients import LayerGradients
 
 
-def grad_cam(batch: Batch, layers: Sequence[str] = ()) -> Attribution:
-    """With several layers, such as one in each backbone, the map of their joint evidence."""
-    network, size, maps = batch.network(), batch.model.size, []
-    with network.with_gradients(batch.cases):
-        if not (layers or network.layers):
+@explainer("grad-cam", "Grad-CAM, stretched bilinearly", reads="network", libraries=["torch"])
+def grad_cam(batch: Batch) -> Attribution:
+    """At the layers that the model names or, if it names none, at its last grid of features."""
+    from xaudit.xai_validation.nn.layer_gradients import find_layer
+
+    batch.require_images()
+    network = batch.network()
+    if not network.layers:
+        # The network keeps the choice, so that noisy scans and scrambled weights get the same.
+        with network.with_gradients(batch.cases):
             network.layers = [find_layer(network, network.tensors(batch.cases[:1]))]
-        layers = layers or network.layers
+    return _at_layers(network.layers, batch)
+
+
+def grad_cam_at(layer: str) -> Explainer:
+    """The explainer that a spec names as "grad-cam@layer"."""
+    return replace(grad_cam, name=f"{grad_cam.name}@{layer}", explain=partial(_at_layers, [layer]))
+
+
+def _at_layers(layers: Sequence[str], batch: Batch) -> Attribution:
+    import torch
+
+    from xaudit.xai_validation.nn.layer_gradients import layer_gradients
+
+    batch.require_images()
+    network = batch.network()
+    heatmaps = []
+    with network.with_gradients(batch.cases):
         for rows in network.chunks(batch.cases):
+            tensors = network.tensors(batch.cases[rows])
             targets = torch.tensor(batch.native_targets[rows])
-            pairs = _gradients(network, layers, network.tensors(batch.cases[rows]), targets)
-            cams = [
-                (gradient.mean(list(range(2, gradient.ndim)), keepdim=True) * grid)
-                .sum(1, keepdim=True)
-                .relu()
-                for grid, gradient in pairs
-            ]
-            cells = cams[0][0].numel()
-            stretched = [stretch(cam, size) * (cam[0].numel() / cells) for cam in cams]
-            maps.append(torch.cat(stretched, dim=1).sum(dim=1).cpu())
-    return Attribution(torch.cat(maps).numpy(), layers=layers)
+            by_layer = layer_gradients(network, layers, tensors, targets)
+            coarse_maps = [_coarse_map(layer) for layer in by_layer]
+            heatmaps.append(_joint_map(coarse_maps, batch.model.size).cpu())
+    return Attribution(torch.cat(heatmaps).numpy(), layers=layers)
 
 
-def stretch(maps: Tensor, size: Sequence[int]) -> Tensor:
-    return functional.interpolate(
-        maps, tuple(size), mode="bilinear" if len(size) == 2 else "trilinear"
-    )
+def _coarse_map(layer: "LayerGradients") -> "Tensor":
+    """ReLU of the sum over channels, each weighted by its mean gradient: cases × 1 × grid."""
+    grid_axes = list(range(2, layer.gradients.ndim))
+    weights = layer.gradients.mean(grid_axes, keepdim=True)
+    return (weights * layer.activations).sum(1, keepdim=True).relu()
 
 
-def _gradients(
-    network: Network, layers: Sequence[str], tensors: Sequence[Tensor], targets: Tensor
-) -> list[tuple[Tensor, Tensor]]:
-    """Each layer's activations and their gradients, as cases × channels × grid."""
-    modules, kept = dict(network.fast.named_modules()), {}
+def _joint_map(coarse_maps: Sequence["Tensor"], size: Sequence[int]) -> "Tensor":
+    """The evidence of several layers, such as one in each backbone: cases × size.
 
-    def keep(name: str, module: nn.Module, inputs: object, output: Tensor) -> Tensor:
-        kept[name] = output if output.requires_grad else output.detach().requires_grad_()
-        return kept[name].clone()  # so that an in-place ReLU cannot overwrite what is kept
+    A grid of more cells spreads the same evidence more thinly, which the scaling undoes.
+    """
+    import torch
 
-    with ExitStack() as hooks:
-        for name in layers:
-            if name not in modules:
-                raise ModelError(
-                    f"the network has no layer '{name}'. {suggest(name, modules)}".rstrip(".")
-                )
-            hooks.enter_context(modules[name].register_forward_hook(partial(keep, name)))
-        score = network.scores(*tensors)[torch.arange(len(targets)), targets].sum()
-    if not score.requires_grad or len(kept) < len(layers):
-        raise Undefined(f"no gradient reaches the output from the layer '{layers[0]}'")
-    gradients = torch.autograd.grad(score, list(kept.values()), materialize_grads=True)
-    axes = len(network.view.size or ())
-    return [
-        (_grid(modules[name], activations.detach(), axes), _grid(modules[name], gradient, axes))
-        for (name, activations), gradient in zip(kept.items(), gradients, strict=True)
-    ]
+    from xaudit.xai_validation.nn.stretch import stretch
 
-
-def _channels_last(module: nn.Module) -> bool:
-    """Known from the kind of layer, never from the sizes of axes."""
-    return isinstance(module, nn.LayerNorm | nn.Linear) and "2d" not in type(module).__name__
-
-
-def _grid(module: nn.Module, output: Tensor, axes: int) -> Tensor:
-    if output.ndim == axes + 2:
-        return output.movedim(-1, 1) if _channels_last(module) else output
-    side = isqrt(output.shape[1]) if output.ndim == 3 and axes == 2 else 0
-    if side < 2 or output.shape[1] - side**2 > _MOST_PREFIX_TOKENS:
-        raise Undefined("the layer's output is neither a grid nor a square of tokens; set `layer`")
-    return output[:, -(side**2) :].unflatten(1, (side, side)).movedim(-1, 1)  # class tokens lead
-
-
-def find_layer(network: Network, example: Sequence[Tensor]) -> str:
-    """The last grid of features that the output depends on, before any pooling."""
-    grid, candidates = None, {}
-    with torch.no_grad():
-        calls = trace(network.fast, example)
-    for call in calls:
-        if not isinstance(call.output, Tensor):
-            continue
-        if isinstance(call.module, CONVOLUTIONS) and call.output[0, 0].numel() > 1:
-            grid = call.output.shape[2:]
-        if call.output.shape[2:] == grid or (
-            isinstance(call.module, nn.LayerNorm) and call.output.ndim > 2
-        ):
-            candidates[call.name] = call.end
-    for name in sorted(candidates, key=candidates.__getitem__, reverse=True):
-        for target in torch.tensor([[0], [1]]):
-            try:
-                if _gradients(network, [name], example, target)[0][1].any():
-                    return name
-            except Undefined:
-                break
-    raise Undefined(
-        "no convolution or transformer layer has a gradient; set `layer`, or use `occlusion`"
-    )
+    cells_of_first = coarse_maps[0][0].numel()
+    stretched = []
+    for coarse in coarse_maps:
+        cells = coarse[0].numel()
+        stretched.append(stretch(coarse, size) * (cells / cells_of_first))
+    return torch.cat(stretched, dim=1).sum(dim=1)

@@ -1,33 +1,51 @@
-"""A map that needs no gradients: what filling in each patch costs the predicted class."""
+"""Occlusion (after Zeiler and Fergus 2014): a heatmap that needs no gradients."""
 
 import numpy as np
 
+from xaudit.data.cohort import Mask
 from xaudit.data.images.pictures import resize
-from xaudit.evaluation.intervals import Undefined
-from xaudit.xai_validation.attribution import Attribution, Batch
-from xaudit.xai_validation.perturbation.inpainting import log_odds_without
+from xaudit.xai_validation.attribution import Attribution, Batch, explainer
 
-_CELLS = {2: 8, 3: 5}  # along each axis, of a plane and of a volume
+_CELLS_OF_A_PLANE = 8  # along each axis
+_CELLS_OF_A_VOLUME = 5
+_PATCH_SIDE = 2  # in cells, so that neighbouring patches overlap by one
 
 
+@explainer("occlusion", "the log-odds lost when each patch is filled in", libraries=["torch"])
 def occlusion(batch: Batch) -> Attribution:
-    """Patches are two cells wide and overlap by one (after Zeiler and Fergus 2014)."""
-    if batch.model.view is None:
-        raise Undefined("the model takes no images")
+    """Each cell of a coarse grid gets the mean loss of the patches that cover it."""
+    from xaudit.xai_validation.perturbation.inpainting import log_odds_without
+
+    batch.require_images()
     size = batch.model.size
-    grid = tuple(min(_CELLS[len(size)], side) for side in size)
-    corners = np.ndindex(*(max(cells - 1, 1) for cells in grid))
+    patches = _patches(size)
+    everything = np.ones((1, *size), bool)
+    keep = np.concatenate([everything, ~_in_pixels(patches, size)])
+    heatmaps = []
+    for position in range(len(batch)):
+        log_odds = log_odds_without(batch, position, keep)
+        losses = log_odds[0] - log_odds[1:]
+        by_cell = np.tensordot(losses, patches, 1) / patches.sum(axis=0)
+        heatmaps.append(resize(by_cell, size))
+    return Attribution(np.array(heatmaps))
+
+
+def _patches(size: tuple[int, ...]) -> Mask:
+    """Patches × grid: the cells that each patch covers."""
+    most_cells = _CELLS_OF_A_PLANE if len(size) == 2 else _CELLS_OF_A_VOLUME
+    grid = tuple(min(most_cells, side) for side in size)
+    places = tuple(max(cells - _PATCH_SIDE + 1, 1) for cells in grid)
     patches = []
-    for corner in corners:
-        patches.append(np.zeros(grid, bool))
-        patches[-1][tuple(slice(start, start + 2) for start in corner)] = True
-    cell_of = np.ix_(
-        *(np.arange(side) * cells // side for side, cells in zip(size, grid, strict=True))
-    )
-    keep = np.array([np.ones(size, bool), *(~patch[cell_of] for patch in patches)])
-    maps = []
-    for at in range(len(batch.cases)):
-        whole, *occluded = log_odds_without(batch, at, keep)
-        losses = np.tensordot(whole - np.array(occluded), patches, 1) / np.sum(patches, axis=0)
-        maps.append(resize(losses, size))
-    return Attribution(np.array(maps))
+    for corner in np.ndindex(places):
+        patch = np.zeros(grid, bool)
+        patch[tuple(slice(start, start + _PATCH_SIDE) for start in corner)] = True
+        patches.append(patch)
+    return np.array(patches)
+
+
+def _in_pixels(patches: Mask, size: tuple[int, ...]) -> Mask:
+    """Patches × size: the pixels that each patch covers."""
+    for axis, side in enumerate(size, start=1):
+        cell_of_pixel = np.arange(side) * patches.shape[axis] // side
+        patches = patches.take(cell_of_pixel, axis=axis)
+    return patches

@@ -1,70 +1,52 @@
-"""The explainers by name. To add one, register a function from a Batch to an Attribution."""
+"""The explainers by name, and the one that an entry of a spec stands for."""
 
-from dataclasses import replace
-from functools import partial
-from importlib import import_module
 from pathlib import Path
-from typing import Any
 
+from xaudit import extras
+from xaudit.discovery import declared_in
 from xaudit.errors import InputError, suggest
+from xaudit.evaluation.check import function_name
 from xaudit.models.importing import import_object
-from xaudit.xai_validation.attribution import Attribution, Batch, Explainer
-from xaudit.xai_validation.explainers import supplied
+from xaudit.xai_validation.attribution import Explainer
+from xaudit.xai_validation.explainers.grad_cam import grad_cam, grad_cam_at
+from xaudit.xai_validation.explainers.supplied import attribution_file, from_file, from_function
 
-EXPLAINERS: dict[str, Explainer] = {}
-
-
-def _explain(path: str, batch: Batch, **options: Any) -> Attribution:
-    module, _, function = path.partition(".")  # imported late, since most need torch
-    return getattr(import_module(f"{__package__}.{module}"), function)(batch, **options)
-
-
-def register(name: str, path: str, description: str, **traits: Any) -> None:
-    EXPLAINERS[name] = Explainer(name, description, partial(_explain, path), **traits)
+EXPLAINERS: dict[str, Explainer] = {
+    explainer.name: explainer
+    for explainer in declared_in("xaudit.xai_validation.explainers", Explainer)
+}
 
 
-register("shap", "shapley.explain", "interventional Shapley values of the predicted probability")
-register("lime", "tabular.lime", "LIME on which features are kept")
-register("attention", "tabular.attention", "attention, the mean over layers", signed=False)
-register("attention-rollout", "tabular.rollout", "attention rollout", signed=False)
-register("ebm-terms", "tabular.terms", "the additive model's own terms")
-register(
-    "tree-importance",
-    "tabular.tree_importance",
-    "the trees' own importances",
-    signed=False,
-    per_case=False,
-)
-register("grad-cam", "grad_cam.grad_cam", "Grad-CAM, stretched bilinearly", reads="network")
-register(
-    "integrated-gradients",
-    "gradients.integrated_gradients",
-    "Integrated Gradients in 32 steps",
-    reads="network",
-)
-register("gradient-shap", "gradients.gradient_shap", "GradientSHAP from 32 draws", reads="network")
-register("occlusion", "occlusion.occlusion", "the log-odds lost when each patch is filled in")
+def resolve_explainer(given: object, folder: Path) -> Explainer:
+    """The explainer that an entry of `explainers` stands for.
+
+    Args:
+        given: A built-in name, "grad-cam@layer", "module:attribute", a function, or a file of
+            attributions.
+        folder: Where a file's path starts from.
+
+    Raises:
+        InputError: If there is no such explainer, or it needs an extra that is not installed.
+    """
+    path = attribution_file(given, folder)
+    if path is not None:
+        return from_file(path)
+    if not isinstance(given, str):
+        return from_function(given, function_name(given))
+    if ":" in given:
+        return from_function(import_object(given), given)
+    explainer = _built_in(given)
+    extras.require(f"the explainer '{explainer.name}'", *explainer.libraries)
+    return explainer
 
 
-def resolve_explainer(given: Any, folder: Path) -> Explainer:
-    if path := supplied.attribution_file(given, folder):
-        return supplied.from_file(path)
-    if isinstance(given, str) and ":" not in given:
-        name, _, layer = given.partition("@")
-        if name not in EXPLAINERS or (layer and name != "grad-cam"):
-            raise InputError(
-                f"There is no explainer '{given}'. {suggest(given, EXPLAINERS)} "
-                'Your own is named as "module:attribute".'
-            )
-        if layer:
-            return replace(
-                EXPLAINERS[name],
-                name=given,
-                explain=partial(_explain, "grad_cam.grad_cam", layers=[layer]),
-            )
+def _built_in(given: str) -> Explainer:
+    name, _, layer = given.partition("@")
+    if name in EXPLAINERS and not layer:
         return EXPLAINERS[name]
-    function = import_object(given) if isinstance(given, str) else given
-    name = given if isinstance(given, str) else getattr(given, "__name__", type(given).__name__)
-    if not callable(function):
-        raise InputError(f"The explainer '{name}' must be a function (model, inputs, targets).")
-    return Explainer(name, "supplied with the model", partial(supplied.call, function), "native")
+    if name == grad_cam.name:
+        return grad_cam_at(layer)
+    raise InputError(
+        f"There is no explainer '{given}'. {suggest(given, EXPLAINERS)} "
+        'Your own is named as "module:attribute".'
+    )

@@ -1,114 +1,175 @@
-"""A map that survives scrambled weights explains nothing (Adebayo et al. 2018)."""
+"""Attributions while a network's weights are replaced by noise (Adebayo et al. 2018)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
+from xaudit.data.cohort import Floats
 from xaudit.models import runtime
 from xaudit.models.nn.tracing import Call, called_once, lent, outermost, trace
 from xaudit.xai_validation.attribution import Batch, Explainer
 
-STAGES = 5
+_STAGES = 5  # the last layer, and then a further quarter of the layers each time
 
 
-class Cascade:
-    """Scrambles the last layer, and then a further quarter of the layers at each stage."""
+@dataclass(frozen=True, eq=False)
+class _Stage:
+    """One step of the cascade.
 
-    def __init__(self, module: nn.Module, example: Sequence[Tensor], seed: int) -> None:
-        with lent(module), torch.no_grad():
-            self.calls = trace(module, example)
-        starts = {call.name: call.start for call in reversed(self.calls)}
+    Attributes:
+        share: The share of the layers that is scrambled.
+        noise: What replaces each of their weights.
+        untouched: The calls before those layers, whose outputs can be replayed.
+    """
 
-        def start(name: str) -> int:
-            return starts[name] if name in starts else start(name.rpartition(".")[0])
-
-        layers: dict[int, list[nn.Parameter]] = {}
-        generator, self.noise = torch.Generator().manual_seed(seed), {}
-        for name, weight in module.named_parameters():
-            layers.setdefault(start(name), []).append(weight)
-            size = weight.detach().square().mean().sqrt()
-            self.noise[weight] = (
-                torch.empty_like(weight).copy_(torch.randn(weight.shape, generator=generator))
-                * size
-            )
-        order = sorted(layers, reverse=True)
-        depths = np.unique(np.linspace(1, len(order), STAGES).round().astype(int))
-        self.shares = depths / len(order)
-        self.stages = [(order[n - 1], [w for at in order[:n] for w in layers[at]]) for n in depths]
-
-    @contextmanager
-    def scrambled(self, weights: list[nn.Parameter]) -> Iterator[None]:
-        originals = [weight.data for weight in weights]
-        try:
-            for weight in weights:
-                weight.data = self.noise[weight]
-            yield
-        finally:
-            for weight, original in zip(weights, originals, strict=True):
-                weight.data = original
-
-    def untouched(self, before: int, hooked: Sequence[str]) -> list[Call]:
-        """The outermost calls that finish before the first scrambled layer starts."""
-        early = [
-            call
-            for call in called_once(self.calls)
-            if call.end < before and isinstance(call.output, Tensor)
-        ]
-        return outermost(
-            [call for call in early if not any(name.startswith(f"{call.name}.") for name in hooked)]
-        )
-
-
-@contextmanager
-def _replaying(calls: list[Call], saved: dict[str, Tensor]) -> Iterator[None]:
-    for call in calls:
-        call.module.forward = partial(lambda output, *_, **__: output.clone(), saved[call.name])
-    try:
-        yield
-    finally:
-        for call in calls:
-            del call.module.forward
+    share: float
+    noise: dict[nn.Parameter, Tensor]
+    untouched: list[Call]
 
 
 def scrambled_attributions(
     explainer: Explainer, batch: Batch, layers: Sequence[str], seed: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The share of layers scrambled at each stage, and the attributions, stages × cases × ....
+) -> dict[float, Floats]:
+    """The attributions at each stage of the cascade, by the share of layers that is scrambled.
 
-    Grad-CAM makes one pass, so the activations below the scrambled layers are kept and replayed.
+    Args:
+        explainer: The explainer. A user's own gets their module, whose weights are put back.
+        batch: The cases.
+        layers: Those that the explainer reads, if it is Grad-CAM. That makes a single pass, so
+            the activations below the scrambled layers are computed once and replayed.
+        seed: Fixes the noise.
     """
-    network = batch.network(images=False)
+    network = batch.network()
     module = network.module if explainer.reads == "native" else network.ready(batch.cases)
-    example = [each.to(next(module.parameters())) for each in network.tensors(batch.cases[:1])]
-    cascade = Cascade(module, example, seed)
-    untouched = [cascade.untouched(start, layers) if layers else [] for start, _ in cascade.stages]
-    saved: dict[str, Tensor] = {}
+    weight = next(module.parameters())
+    example = [tensor.to(weight) for tensor in network.tensors(batch.cases[:1])]
+    stages = _cascade(module, example, layers, seed)
 
-    def save(name: str, module: nn.Module, inputs: Any, output: Tensor) -> None:
-        saved[name] = output.detach().clone()
+    # Scrambled weights can make bfloat16 drift further than it is allowed to.
+    with runtime.using(replace(runtime.current.get(), precision="float32")):
+        chunks = [
+            _through_stages(explainer, batch.take(rows), stages)
+            for rows in network.chunks(batch.cases)
+        ]
+    by_stage = np.concatenate(chunks, axis=1)
+    return {stage.share: values for stage, values in zip(stages, by_stage, strict=True)}
 
-    chunks = []
-    for rows in network.chunks(batch.cases):
-        stages: list[np.ndarray] = []
-        for (_, weights), calls in zip(cascade.stages, untouched, strict=True):
-            with ExitStack() as stack:
-                stack.enter_context(cascade.scrambled(weights))
-                stack.enter_context(
-                    runtime.using(replace(runtime.current.get(), precision="float32"))
-                )
-                if stages:
-                    stack.enter_context(_replaying(calls, saved))
-                else:
-                    for call in {call for each in untouched[1:] for call in each}:
-                        stack.enter_context(
-                            call.module.register_forward_hook(partial(save, call.name))
-                        )
-                stages.append(explainer.explain(batch.take(rows)).values)
-        chunks.append(stages)
-    return cascade.shares, np.concatenate(chunks, axis=1)
+
+def _through_stages(explainer: Explainer, batch: Batch, stages: Sequence[_Stage]) -> list[Floats]:
+    """The first stage leaves the most layers untouched, and so records for all the others."""
+    first, *later = stages
+    replayed = {call for stage in later for call in stage.untouched}
+    with _scrambled(first), _recording(replayed) as outputs:
+        by_stage = [explainer.explain(batch).values]
+    for stage in later:
+        with _scrambled(stage), _replaying(stage.untouched, outputs):
+            by_stage.append(explainer.explain(batch).values)
+    return by_stage
+
+
+def _cascade(
+    module: nn.Module, example: Sequence[Tensor], read_layers: Sequence[str], seed: int
+) -> list[_Stage]:
+    """Layers are scrambled in the reverse of the order in which they run."""
+    with lent(module), torch.no_grad():
+        calls = trace(module, example)
+    noise = _noise(module, seed)
+    weights_by_start = _weights_by_start(module, calls)
+    last_first = sorted(weights_by_start, reverse=True)
+
+    stages = []
+    depths = np.linspace(1, len(last_first), _STAGES).round().astype(int)
+    for depth in np.unique(depths).tolist():
+        starts = last_first[:depth]
+        weights = [weight for start in starts for weight in weights_by_start[start]]
+        stage = _Stage(
+            share=depth / len(last_first),
+            noise={weight: noise[weight] for weight in weights},
+            untouched=_untouched(calls, min(starts), read_layers) if read_layers else [],
+        )
+        stages.append(stage)
+    return stages
+
+
+def _noise(module: nn.Module, seed: int) -> dict[nn.Parameter, Tensor]:
+    """Gaussian, with the root mean square of the weight that it replaces."""
+    generator = torch.Generator().manual_seed(seed)
+    noise = {}
+    for weight in module.parameters():
+        draws = torch.randn(weight.shape, generator=generator)
+        size = weight.detach().square().mean().sqrt()
+        # The copy takes on the weight's device, type and layout in memory.
+        noise[weight] = torch.empty_like(weight).copy_(draws) * size
+    return noise
+
+
+def _weights_by_start(module: nn.Module, calls: Sequence[Call]) -> dict[int, list[nn.Parameter]]:
+    """Each layer's weights, by the time at which that layer is first called."""
+    first_starts: dict[str, int] = {}
+    for call in calls:
+        first_starts.setdefault(call.name, call.start)
+    weights: dict[int, list[nn.Parameter]] = {}
+    for name, weight in module.named_parameters():
+        # A weight belongs to the nearest module around it that is called.
+        owner = name
+        while owner and owner not in first_starts:
+            owner = owner.rpartition(".")[0]
+        weights.setdefault(first_starts[owner], []).append(weight)
+    return weights
+
+
+def _untouched(calls: Sequence[Call], before: int, read_layers: Sequence[str]) -> list[Call]:
+    """The outermost calls that end before this time. One around a layer that is read must run."""
+    replayable = []
+    for call in called_once(calls):
+        holds_read_layer = any(layer.startswith(f"{call.name}.") for layer in read_layers)
+        if call.end < before and isinstance(call.output, Tensor) and not holds_read_layer:
+            replayable.append(call)
+    return outermost(replayable)
+
+
+@contextmanager
+def _scrambled(stage: _Stage) -> Iterator[None]:
+    originals = {weight: weight.data for weight in stage.noise}
+    try:
+        for weight, noise in stage.noise.items():
+            weight.data = noise
+        yield
+    finally:
+        for weight, original in originals.items():
+            weight.data = original
+
+
+@contextmanager
+def _recording(calls: Iterable[Call]) -> Iterator[dict[str, Tensor]]:
+    """Gives a dict that fills with the outputs of these calls' modules, by name."""
+    outputs: dict[str, Tensor] = {}
+
+    def record(name: str, module: nn.Module, inputs: object, output: Tensor) -> None:
+        outputs[name] = output.detach().clone()
+
+    with ExitStack() as hooks:
+        for call in calls:
+            hooks.enter_context(call.module.register_forward_hook(partial(record, call.name)))
+        yield outputs
+
+
+@contextmanager
+def _replaying(calls: Sequence[Call], outputs: dict[str, Tensor]) -> Iterator[None]:
+    """These calls' modules do no work, and return what was recorded."""
+
+    def replay(output: Tensor, *args: object, **kwargs: object) -> Tensor:
+        return output.clone()  # the next layer may work in place
+
+    for call in calls:
+        call.module.forward = partial(replay, outputs[call.name])
+    try:
+        yield
+    finally:
+        for call in calls:
+            del call.module.forward  # which uncovers that of its class

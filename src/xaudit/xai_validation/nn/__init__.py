@@ -1,0 +1,1 @@
+"""What explainers need of torch. They import it at first use, so that listing them does not."""
