@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import shap
 
 Classifier = GivesProbabilities | Callable[[Any], ArrayLike]
-Rows = pd.DataFrame | pd.Series | ArrayLike
+Rows: TypeAlias = pd.DataFrame | pd.Series | ArrayLike
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,7 +51,7 @@ def _of_heatmaps(first: Explained, second: Explained) -> Finding:
 def _overall(first: Explained, second: Explained, seed: int) -> Iterator[Finding]:
     """Of the two rankings by importance. The first row is the estimate, and the rest resamples."""
     weights = first.sample.weights
-    case_weights = weights.matrix[weights.units, : 1 + _RESAMPLES].T
+    case_weights = weights.matrix[weights.units, : 1 + _RESAMPLES].T.astype(float)
     first_sizes = case_weights @ np.abs(first.values)
     second_sizes = case_weights @ np.abs(second.values)
     for agreement in agreements(

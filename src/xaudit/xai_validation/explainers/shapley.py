@@ -150,7 +150,7 @@ def _all_pairs(features: int, draws: int) -> _Pairs:
     def chances_at(scale: float) -> Floats:
         return np.minimum(scale * share_of_size, 1)
 
-    chances = np.ones(len(keep))
+    chances: Floats = np.ones(len(keep))
     if draws < len(keep):
         scale = brentq(lambda scale: chances_at(scale).sum() - draws, 0, 2**features)
         chances = chances_at(scale)

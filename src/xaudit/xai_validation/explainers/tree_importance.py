@@ -16,7 +16,7 @@ def tree_importance(batch: Batch) -> Attribution:
     features = batch.cases.shape[1]
     classifier = model.native[-1] if isinstance(model.native, Pipeline) else model.native
     owners = np.arange(features) if model.encoding is None else model.encoding.owners
-    by_column = classifier.feature_importances_ if has(classifier, HasTreeImportances) else []
+    by_column = classifier.feature_importances_ if has(classifier, HasTreeImportances) else ()
     if len(by_column) != len(owners):
         raise Undefined("the model has no `feature_importances_` for these features")
     by_feature = np.bincount(owners, weights=by_column, minlength=features)
