@@ -14,7 +14,8 @@ def inputs(cases):
     import timm
     import torch
 
-    from xaudit.data.images.scan import Scan, fitted
+    from xaudit.data.images.scan import Scan
+    from xaudit.data.images.resizing import fitted
     from xaudit.fixtures.mri import mri_cohort
 
     torch.manual_seed(0)
@@ -27,7 +28,8 @@ def inputs(cases):
 
 
 def our_checks(cases):
-    from xaudit.data.images.scan import Scan, column_of
+    from xaudit.data.images.scan import Scan
+    from xaudit.data.arrays import column_of
     from xaudit.models.model import Model
     from xaudit.models.nn.network import Network
     from xaudit.models.spec import ImageSpec

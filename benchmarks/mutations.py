@@ -38,12 +38,7 @@ TESTS = [
 # Faults that must never get past the tests: the file, its text, and what replaces that.
 NAMED = [
     # A background drawn from the test fold.
-    (
-        "evaluation/protocols/trial.py",
-        "cohort.inputs.iloc[fold.train]",
-        "cohort.inputs.iloc[fold.test]",
-    ),
-    ("engine/candidates.py", "fold.train if len(fold.train) else fold.test", "fold.test"),
+    ("evaluation/protocols/trial.py", "fold.train if len(fold.train) else fold.test", "fold.test"),
     # Brier's direction flipped.
     (
         "record/measures/calibration.py",

@@ -7,7 +7,8 @@ import pandas as pd
 from hand_made_cohort import cohort_of
 from scipy.special import expit
 
-from xaudit.data.images.scan import Scan, column_of
+from xaudit.data.arrays import column_of
+from xaudit.data.images.scan import Scan
 from xaudit.data.regions.region import Painted
 from xaudit.data.splits import Fold
 from xaudit.evaluation.protocols.trial import Fit, Trial, held_out

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from xaudit import extras
+from xaudit.data.arrays import column_of
 from xaudit.data.cohort import Cohort
-from xaudit.data.images.scan import Scan, column_of
+from xaudit.data.images.scan import Scan
 
 TINY = "test_efficientnet@untrained"
 OTHER_TINY = "test_byobnet@untrained"

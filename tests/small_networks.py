@@ -10,7 +10,7 @@ from torch import nn
 
 import xaudit
 from xaudit.evaluation.intervals import Undefined
-from xaudit.models.nn.training import seeded
+from xaudit.models.nn.seeding import seeded
 from xaudit.xai_validation.attribution import Explainer
 from xaudit.xai_validation.explainers.registry import EXPLAINERS
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from xaudit import InputError
-from xaudit.data.images.scan import column_of
+from xaudit.data.arrays import column_of
 
 TABLE = pd.DataFrame({"id": list("bbaca"), "dx": [1, 0, 1, 0, 0], "age": [70, 70, 81, 60, 80]})
 

@@ -4,7 +4,7 @@ import pytest
 from data_files import cohort_of
 
 from xaudit import InputError
-from xaudit.data.cohort import count, cross_count, dense, subject_labels
+from xaudit.data.arrays import count, cross_count, dense, subject_labels
 
 TABLE = pd.DataFrame({"id": list("abcde"), "y": [0, 0, 0, 0, 1], "x": [10, 20, 30, 40, 50]})
 

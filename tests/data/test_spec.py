@@ -1,6 +1,7 @@
 import pytest
 
-from xaudit.data.spec import DataSpec, as_text
+from xaudit.data.spec import DataSpec
+from xaudit.record.finding import as_text
 
 
 def test_one_class_has_one_spelling():

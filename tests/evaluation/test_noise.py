@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from xaudit import seeds
-from xaudit.data.images.scan import Scan, column_of
+from xaudit.data.arrays import column_of
+from xaudit.data.images.scan import Scan
 from xaudit.evaluation.intervals import Undefined
 from xaudit.evaluation.noise import add_image_noise, add_noise
 

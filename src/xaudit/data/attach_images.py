@@ -8,7 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from xaudit import cache
-from xaudit.data.images.scan import Reading, Scan, column_of
+from xaudit.data.arrays import column_of
+from xaudit.data.images.scan import Reading, Scan
 from xaudit.data.regions.region import Region, digest_of
 from xaudit.data.regions.table_regions import regions_of_rows
 from xaudit.data.spec import Source

@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 
 from xaudit import cache
+from xaudit.data.arrays import Ints, column_of, count, dense
 from xaudit.data.attach_images import attach_images
 from xaudit.data.cases import read_cases
-from xaudit.data.cohort import MAIN, Cohort, Ints, count, dense
+from xaudit.data.cohort import MAIN, Cohort
 from xaudit.data.images.near_duplicates import alike
-from xaudit.data.images.scan import column_of
 from xaudit.data.regions.masks import read_atlas
 from xaudit.data.regions.region import Region
 from xaudit.data.spec import DataSpec
 from xaudit.data.tables.features import feature_names, read_columns
 from xaudit.data.tables.groups import fairness_groups, group_columns
-from xaudit.data.tables.table import Table, fold
+from xaudit.data.tables.table import Table
 
 
 def build_cohort(
@@ -110,7 +110,7 @@ def _ranks(column: pd.Series) -> Ints:
 def _canonical_order(cases: pd.DataFrame, features: pd.DataFrame, groups: pd.DataFrame) -> Ints:
     """An order that does not depend on that of the file's rows or features."""
     keys = [cases["source"].cat.codes.to_numpy(), cases["identity"].to_numpy()]
-    keys += [_ranks(features[name]) for name in sorted(features, key=fold)]
+    keys += [_ranks(features[name]) for name in sorted(features, key=name_key)]
     if "scan" in cases:
         keys.append(_ranks(cases["scan"].map(lambda scan: scan.digest)))
     # What no model sees only breaks ties.

@@ -7,6 +7,7 @@ import pandas as pd
 from xaudit.data.cohort import MAIN
 from xaudit.data.spec import DataSpec
 from xaudit.data.tables import roles
+from xaudit.data.tables.classes import find_class, order_classes
 from xaudit.data.tables.table import Table
 from xaudit.errors import listing
 
@@ -23,7 +24,7 @@ def read_cases(
     names = expected_classes
     if not names:
         names = cases[MAIN]["label"].dropna().unique()
-    classes = roles.order_classes(names, spec.positive, spec.label)
+    classes = order_classes(names, spec.positive, spec.label)
     for name, table in tables.items():
         cases[name]["label"] = _class_positions(spec, table, cases[name]["label"], classes)
     return cases, classes
@@ -72,7 +73,7 @@ def _class_positions(
 ) -> pd.Series:
     position_of = {}
     for label in labels.dropna().unique():
-        known = roles.find_class(label, classes)
+        known = find_class(label, classes)
         if known:
             position_of[label] = classes.index(known)
     positions = labels.map(position_of)

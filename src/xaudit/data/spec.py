@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, model_validator
 
+from xaudit.record.finding import as_text
+
 # What people call the parts of a split, in a column or as folders.
 PARTS = {
     **dict.fromkeys(["train", "training"], "train"),
@@ -12,13 +14,6 @@ PARTS = {
     **dict.fromkeys(["test", "testing", "holdout", "hold-out"], "test"),
 }
 _BODY_AXES = ("LR", "AP", "SI")  # left or right, anterior or posterior, superior or inferior
-
-
-def as_text(value: object) -> str:
-    """One spelling for a label or level, so that 1, 1.0 and "1" name the same class."""
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return str(value).strip()
 
 
 def _one_path_as_list(value: object) -> object:

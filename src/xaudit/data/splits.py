@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from xaudit.data.cohort import Floats, Ints, count, dense, subject_labels
+from xaudit.data.arrays import Floats, Ints, count, dense, subject_labels
 from xaudit.errors import InputError
 
 

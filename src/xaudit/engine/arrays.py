@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from xaudit.data.images.scan import column_of
+from xaudit.data.arrays import column_of
 from xaudit.errors import InputError
 
 

@@ -6,7 +6,8 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from xaudit.data.cohort import Cohort, count
+from xaudit.data.arrays import count
+from xaudit.data.cohort import Cohort
 from xaudit.data.images.scan import Reading
 from xaudit.data.regions.region import digest_of
 from xaudit.engine.gathered import Gathered

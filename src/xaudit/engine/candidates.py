@@ -23,7 +23,7 @@ from xaudit.engine.spec import Spec
 from xaudit.errors import InputError, listing
 from xaudit.evaluation.check import function_name
 from xaudit.evaluation.protocols.design import Design
-from xaudit.evaluation.protocols.trial import Fit, Trainer
+from xaudit.evaluation.protocols.trial import Fit, Trainer, reference_rows
 from xaudit.models.adapters.load import load_model
 from xaudit.models.capabilities import NamesItsExplainers, RunsOnTorch, has
 from xaudit.models.model import Model
@@ -75,9 +75,7 @@ class Candidate:
         def reference() -> pd.DataFrame:
             if self.background is not None:
                 return self.background
-            # Test cases serve only where there are no others, which the report then says.
-            cases = fold.train if len(fold.train) else fold.test
-            return cohort.inputs.iloc[cases]
+            return reference_rows(cohort, fold)
 
         return Fit(fold, model, reference)
 

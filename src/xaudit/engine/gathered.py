@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from xaudit.data.cohort import Cohort, Ints
+from xaudit.data.arrays import Ints
+from xaudit.data.cohort import Cohort
 from xaudit.record.finding import Curve, Finding, Flag
 from xaudit.record.record import CheckRun
 

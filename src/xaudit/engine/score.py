@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from xaudit.data.arrays import Floats
 from xaudit.data.build_cohort import build_cohort
-from xaudit.data.cohort import MAIN, Cohort, Floats
-from xaudit.data.tables.roles import find_class
+from xaudit.data.cohort import MAIN, Cohort
+from xaudit.data.tables.classes import find_class
 from xaudit.data.tables.table import Table
 from xaudit.engine.assemble import assemble
 from xaudit.engine.check_predictions import as_judged, check_predictions

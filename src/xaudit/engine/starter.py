@@ -10,7 +10,8 @@ from pandas.api.types import is_numeric_dtype
 from xaudit import extras
 from xaudit.data.spec import Source
 from xaudit.data.tables import roles
-from xaudit.data.tables.table import Table, fold
+from xaudit.data.tables.classes import order_classes
+from xaudit.data.tables.table import Table, name_key
 from xaudit.errors import InputError
 from xaudit.models.encoding import MAX_LEVELS
 
@@ -75,7 +76,7 @@ def write_starter(path: Path, out: Path, label: str | None, sheet: str | None) -
         classes = roles.read_labels(table, label).dropna().unique()
         if len(classes) == 2:
             try:
-                _, positive = roles.order_classes(classes, None, label)
+                _, positive = order_classes(classes, None, label)
                 positive_line = f"positive = {_toml(positive)}"
             except InputError:
                 unknown.append("positive")
@@ -101,7 +102,7 @@ def write_starter(path: Path, out: Path, label: str | None, sheet: str | None) -
 
 
 def _columns_named(table: Table, pattern: str) -> list[str]:
-    return [name for name in table.columns if re.fullmatch(pattern, fold(name))]
+    return [name for name in table.columns if re.fullmatch(pattern, name_key(name))]
 
 
 def _guess_label(table: Table) -> str | None:

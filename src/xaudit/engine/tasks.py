@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from xaudit.data.cohort import Floats
+from xaudit.data.arrays import Floats
 from xaudit.engine.check_explanations import check_explanations
 from xaudit.engine.check_predictions import check_predictions
 from xaudit.engine.gathered import Gathered

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from xaudit.data.cohort import Floats, count
+from xaudit.data.arrays import Floats, count
 from xaudit.evaluation.check import failure
 from xaudit.evaluation.intervals import (
     FEWEST_FOR_A_SPREAD,

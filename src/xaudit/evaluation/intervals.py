@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy.special import expit, logit, ndtri, stdtr, stdtrit
 
-from xaudit.data.cohort import Floats
+from xaudit.data.arrays import Floats
 from xaudit.record.finding import Finding
 from xaudit.record.measures.measure import Measure, name_of
 

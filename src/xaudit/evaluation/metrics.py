@@ -12,7 +12,7 @@ from typing import Literal
 
 import numpy as np
 
-from xaudit.data.cohort import Floats, Ints, Mask
+from xaudit.data.arrays import Floats, Ints, Mask
 from xaudit.evaluation.intervals import Scale
 from xaudit.evaluation.predictions import Predictions, Sample
 from xaudit.evaluation.stats import kernels

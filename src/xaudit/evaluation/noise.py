@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from xaudit import seeds
-from xaudit.data.images.scan import IMAGE, Scan, column_of
+from xaudit.data.arrays import column_of
+from xaudit.data.images.scan import IMAGE, Scan
 from xaudit.data.tables.levels import is_continuous
 from xaudit.evaluation.intervals import Undefined
 

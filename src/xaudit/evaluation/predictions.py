@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from xaudit.data.cohort import Cohort, Floats, Ints, Mask, count, dense
+from xaudit.data.arrays import Floats, Ints, Mask, count, dense
+from xaudit.data.cohort import Cohort
 from xaudit.errors import InputError
 from xaudit.evaluation.stats.bootstrap import Weights, bootstrap, unweighted
 from xaudit.record.finding import Where

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeGuard, TypeVar, runtime_che
 import numpy as np
 import pandas as pd
 
-from xaudit.data.cohort import Floats
+from xaudit.data.arrays import Floats
 from xaudit.models.spec import ImageSpec
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from xaudit.data.cohort import Floats
+from xaudit.data.arrays import Floats
 
 MAX_LEVELS = 50
 _ROBUST_QUANTILES = [0.01, 0.99]

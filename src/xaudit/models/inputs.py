@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from xaudit.data.cohort import Ints
+from xaudit.data.arrays import Ints
 from xaudit.data.images.scan import IMAGE
 from xaudit.data.tables.visits import HISTORY
 

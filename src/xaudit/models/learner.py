@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.model_selection import ParameterGrid
 
-from xaudit.data.cohort import Floats, Ints
+from xaudit.data.arrays import Floats, Ints
 
 if TYPE_CHECKING:
     from torch import nn
@@ -44,7 +44,8 @@ class Learner:
         validation: Encoded,
         seed: int,
     ) -> None:
-        from xaudit.models.nn.training import Examples, seeded, train
+        from xaudit.models.nn.seeding import seeded
+        from xaudit.models.nn.training import Examples, train
 
         self.architecture = architecture
         self.settings = dict(settings)
@@ -74,7 +75,7 @@ class Learner:
         """The trained network, frozen and in eval mode."""
         import torch
 
-        from xaudit.models.nn.training import seeded
+        from xaudit.models.nn.seeding import seeded
 
         with seeded(0):  # the weights that it draws are replaced, and must cost no one a draw
             module = self._build()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from xaudit.data.cohort import Floats, Ints
+from xaudit.data.arrays import Floats, Ints
 from xaudit.errors import InputError, ModelError
 from xaudit.models.spec import ImageSpec
 

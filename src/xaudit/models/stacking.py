@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 from sklearn.utils.class_weight import compute_sample_weight
 
 from xaudit import seeds
-from xaudit.data.cohort import Floats, Ints, count
+from xaudit.data.arrays import Floats, Ints, count
 from xaudit.data.splits import k_fold
 from xaudit.models.capabilities import GivesProbabilities, has
 

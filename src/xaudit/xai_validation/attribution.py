@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import pandas as pd
 
-from xaudit.data.cohort import Floats, Ints, Mask
+from xaudit.data.arrays import Floats, Ints, Mask
 from xaudit.data.images.scan import IMAGE
 from xaudit.evaluation.intervals import Undefined
 from xaudit.evaluation.protocols.trial import Fit

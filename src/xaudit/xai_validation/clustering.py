@@ -12,7 +12,7 @@ from scipy.spatial.distance import pdist
 from sklearn.cluster import HDBSCAN, KMeans, SpectralClustering
 from sklearn.metrics import adjusted_rand_score, silhouette_samples
 
-from xaudit.data.cohort import Floats, Ints
+from xaudit.data.arrays import Floats, Ints
 
 K_MEANS = "k-means"
 

@@ -5,7 +5,8 @@ from functools import reduce
 import numpy as np
 
 from xaudit import seeds
-from xaudit.data.cohort import Cohort, Floats
+from xaudit.data.arrays import Floats
+from xaudit.data.cohort import Cohort
 from xaudit.data.regions.region import mask_of
 from xaudit.xai_validation.attribution import Batch
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xaudit.data.cohort import Floats
+from xaudit.data.arrays import Floats
 
 
 def correlations(first: Floats, second: Floats) -> Floats:

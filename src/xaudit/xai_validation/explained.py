@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from xaudit import seeds
 from xaudit.data import splits
-from xaudit.data.cohort import MAIN, Floats, Mask, count
+from xaudit.data.arrays import Floats, Mask, count
+from xaudit.data.cohort import MAIN
 from xaudit.errors import ModelError
 from xaudit.evaluation.check import NotApplicable, Output
 from xaudit.evaluation.intervals import Estimate, Scale, Undefined, from_resamples

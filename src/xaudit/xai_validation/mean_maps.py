@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from xaudit.data.cohort import Floats, Mask, count
-from xaudit.data.images.scan import fitted
+from xaudit.data.arrays import Floats, Mask, count
+from xaudit.data.images.resizing import fitted
 from xaudit.record.finding import Curve
 from xaudit.record.privacy import SUBJECTS_PER_SUMMARY
 from xaudit.xai_validation.explained import Explained

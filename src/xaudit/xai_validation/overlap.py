@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xaudit.data.cohort import Floats, Mask
+from xaudit.data.arrays import Floats, Mask
 from xaudit.record.measures.explanations import (
     BOX_ACCURACY,
     BOX_IOU,

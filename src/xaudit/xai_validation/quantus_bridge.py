@@ -10,11 +10,11 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from xaudit.data.cohort import Floats, Mask
-from xaudit.data.images.scan import IMAGE, Scan, column_of
+from xaudit.data.arrays import Floats, Mask, column_of
+from xaudit.data.images.scan import IMAGE, Scan
 from xaudit.errors import InputError, suggest
 from xaudit.models.model import Model
-from xaudit.models.nn.training import seeded
+from xaudit.models.nn.seeding import seeded
 from xaudit.xai_validation.attribution import Batch, Explainer
 
 QuantusMetric = Any  # Quantus ships no types

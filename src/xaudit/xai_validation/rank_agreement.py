@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xaudit import seeds
-from xaudit.data.cohort import Floats
+from xaudit.data.arrays import Floats
 from xaudit.evaluation.intervals import permutation_p
 from xaudit.record.measures.agreement import (
     KENDALL,

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from xaudit.data.cohort import Floats, Ints
-from xaudit.data.images.pictures import resize
+from xaudit.data.arrays import Floats, Ints
+from xaudit.data.images.resizing import resize
 
 _TIE_BREAK_CELLS = 5  # along each axis of a heatmap
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xaudit.data.cohort import Floats, Ints
+from xaudit.data.arrays import Floats, Ints
 from xaudit.evaluation.intervals import Undefined
 from xaudit.record.finding import Curve
 from xaudit.record.measures.explanations import FAITHFULNESS, FAITHFULNESS_GAIN

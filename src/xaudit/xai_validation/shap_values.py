@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from xaudit.data.cohort import Floats
+from xaudit.data.arrays import Floats
 from xaudit.errors import InputError, listing
 from xaudit.models.adapters.estimator import from_estimator
 from xaudit.models.capabilities import GivesProbabilities, KnowsFeatureCount, KnowsFeatureNames, has

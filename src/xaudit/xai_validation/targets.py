@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xaudit.data.cohort import Floats, Ints
-from xaudit.data.images.pictures import resize
+from xaudit.data.arrays import Floats, Ints
+from xaudit.data.images.resizing import resize
 from xaudit.xai_validation.attribution import Explainer
 from xaudit.xai_validation.explained import CaseScores, Chosen, Explained
 

@@ -3,7 +3,7 @@ import pytest
 from data_files import PIXELS
 from PIL import ExifTags, Image
 
-from xaudit.data.images.pictures import resize
+from xaudit.data.images.resizing import resize
 from xaudit.data.images.scan import Scan
 
 SIXTEEN_BITS = PIXELS.astype(np.uint16) * 257

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from xaudit import InputError
-from xaudit.data.images.scan import Reading, Scan, fitted
+from xaudit.data.images.resizing import fitted
+from xaudit.data.images.scan import Reading, Scan
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,8 @@ from data_files import table_of
 
 from xaudit import InputError
 from xaudit.data.spec import Source
-from xaudit.data.tables.roles import (
-    find_class,
-    order_classes,
-    read_labels,
-    read_subjects,
-    read_visits,
-)
+from xaudit.data.tables.classes import find_class, order_classes
+from xaudit.data.tables.roles import read_labels, read_subjects, read_visits
 from xaudit.data.tables.table import Table
 
 LABELLED = pd.Series([True] * 3)

@@ -19,7 +19,8 @@ from check_targets import (
 )
 from helpers import audit, outcome
 
-from xaudit.data.images.scan import Scan, column_of
+from xaudit.data.arrays import column_of
+from xaudit.data.images.scan import Scan
 from xaudit.evaluation.checks.robustness import missing_inputs, noisy_features, noisy_scans
 from xaudit.evaluation.intervals import Undefined
 from xaudit.fixtures import faults

@@ -18,7 +18,7 @@ from torch import nn
 
 import xaudit
 from xaudit import InputError
-from xaudit.models.nn.training import seeded
+from xaudit.models.nn.seeding import seeded
 from xaudit.xai_validation.explainers.grad_cam import grad_cam
 from xaudit.xai_validation.explainers.registry import resolve_explainer
 

@@ -4,7 +4,7 @@ import torch
 from captum.attr import IntegratedGradients
 from small_networks import audited_batch, cnn
 
-from xaudit.models.nn.training import seeded
+from xaudit.models.nn.seeding import seeded
 from xaudit.xai_validation.explainers.integrated_gradients import integrated_gradients
 
 

@@ -12,7 +12,7 @@ from scipy.fft import dctn
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from xaudit.data.images.scan import fitted
+from xaudit.data.images.resizing import fitted
 
 _SIDE = 48  # pixels to which an image is shrunk
 _FREQUENCIES = 32  # the lowest, which are kept along each axis

@@ -1,6 +1,5 @@
 """What Pillow does: reading PNG, JPEG, TIFF and BMP, and resizing."""
 
-from math import prod
 from pathlib import Path
 
 import numpy as np
@@ -39,19 +38,3 @@ def _channels(picture: Image.Image, *, indices: bool) -> np.ndarray:
     colours = np.moveaxis(np.asarray(picture.convert("RGB")), -1, 0)
     is_grey = (colours == colours[0]).all()
     return colours[:1] if is_grey else colours
-
-
-def resize(array: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
-    """One plane or volume, stretched: linear, and smoothed where it shrinks."""
-    array = array.astype(np.float32, copy=False)
-    if array.shape == size:
-        return array
-    if len(size) == 2:
-        height, width = size
-        resized = Image.fromarray(array).resize((width, height), Image.Resampling.BILINEAR)
-        return np.asarray(resized)
-    # The filter is separable: resize each plane, and then the depth, with a plane as one long row.
-    depth = size[0]
-    plane_size = size[1:]
-    rows = np.stack([resize(plane, plane_size).ravel() for plane in array])
-    return resize(rows, (depth, prod(plane_size))).reshape(size)

@@ -1,7 +1,6 @@
 """A case's image, which is read only when it is needed."""
 
 import hashlib
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from xaudit.data.images.formats import decode
-from xaudit.data.images.pictures import resize
+from xaudit.data.images.resizing import fitted
 from xaudit.errors import InputError
 
 IMAGE = "image"  # the column of a model's inputs that holds the scans
@@ -136,17 +135,3 @@ class Scan:
         digest = hashlib.sha256(repr(pixels.shape).encode())
         digest.update(pixels.data)
         return replace(self, digest=digest.hexdigest(), shape=pixels.shape)
-
-
-def fitted(array: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
-    """One channel at a model's size. A model of planes gets a volume's middle slice."""
-    if array.ndim < len(size):
-        raise InputError("The model's image `size` is that of a volume, but an image is flat.")
-    if array.ndim > len(size):
-        array = array[len(array) // 2]
-    return resize(array, size)
-
-
-def column_of(items: Iterable[object]) -> np.ndarray:
-    """One object for each case, which NumPy does not take apart."""
-    return np.fromiter(items, object)

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from xaudit.data.images.formats import decode
-from xaudit.data.images.scan import Scan, fitted
+from xaudit.data.images.resizing import fitted
+from xaudit.data.images.scan import Scan
 from xaudit.errors import InputError
 
 _SLACK = 1.5  # pixels by which rounding may take a shape past the edge

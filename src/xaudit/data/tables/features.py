@@ -9,7 +9,7 @@ from xaudit.data.images.scan import IMAGE
 from xaudit.data.spec import DataSpec, OtherCohort
 from xaudit.data.tables.paths import fields_of
 from xaudit.data.tables.roles import renamed
-from xaudit.data.tables.table import Table, fold
+from xaudit.data.tables.table import Table, name_key
 from xaudit.data.tables.visits import HISTORY
 from xaudit.errors import InputError
 
@@ -105,12 +105,12 @@ def _recoding(table: Table, main_name: str) -> dict[str, str]:
     """From this table's levels of a column to the main table's."""
     if not isinstance(table.source, OtherCohort):
         return {}
-    recodings = {fold(column): levels for column, levels in table.source.values.items()}
-    return recodings.get(fold(main_name), {})
+    recodings = {name_key(column): levels for column, levels in table.source.values.items()}
+    return recodings.get(name_key(main_name), {})
 
 
 def _spelled_like(main_part: pd.Series, column: pd.Series) -> pd.Series:
     """The column with "MALE" as "Male", where the main table spells it so."""
-    spelling = {fold(level): level for level in main_part.dropna().unique()}
+    spelling = {name_key(level): level for level in main_part.dropna().unique()}
     levels = column.dropna().unique()
-    return column.map({level: spelling.get(fold(level), level) for level in levels})
+    return column.map({level: spelling.get(name_key(level), level) for level in levels})

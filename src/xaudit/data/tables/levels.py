@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from xaudit.data.spec import as_text
+from xaudit.record.finding import as_text
 
 MISSING_LEVEL = "(missing)"
 FEW_LEVELS = 10

@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
-from xaudit.data.spec import as_text
 from xaudit.errors import InputError, listing, suggest
+from xaudit.record.finding import as_text
 
 
 def read_sheet(path: Path, sheet: str | None) -> pd.DataFrame:

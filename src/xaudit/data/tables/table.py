@@ -11,7 +11,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from xaudit.data.images.class_folders import list_images
-from xaudit.data.spec import OtherCohort, Source, as_text
+from xaudit.data.spec import OtherCohort, Source
 from xaudit.data.tables.files import keeps_types, read_file
 from xaudit.data.tables.numerals import (
     NUMBER,
@@ -21,11 +21,12 @@ from xaudit.data.tables.numerals import (
     parse_numbers,
 )
 from xaudit.errors import InputError, suggest
+from xaudit.record.finding import as_text
 
 MISSING = {"", "na", "n/a", "n.a.", "#n/a", "nan", "null", "<na>", ".", "?"}
 
 
-def fold(name: object) -> str:
+def name_key(name: object) -> str:
     """What two spellings of a name have in common: not case, padding or a closing full stop."""
     words = normalize("NFKC", str(name)).split()
     return " ".join(words).casefold().rstrip(".")
@@ -73,7 +74,7 @@ class Table:
         if name in self._column_counts:
             matches = [name]
         else:
-            matches = [column for column in self.columns if fold(column) == fold(name)]
+            matches = [column for column in self.columns if name_key(column) == name_key(name)]
         if not matches:
             raise InputError(f"{self.name} has no column '{name}'. {suggest(name, self.columns)}")
         if sum(self._column_counts[column] for column in matches) > 1:
@@ -84,8 +85,8 @@ class Table:
         """What this table calls a column of the main table."""
         if not isinstance(self.source, OtherCohort):
             return main_name
-        names = {fold(in_main): here for in_main, here in self.source.columns.items()}
-        return names.get(fold(main_name), main_name)
+        names = {name_key(in_main): here for in_main, here in self.source.columns.items()}
+        return names.get(name_key(main_name), main_name)
 
     def cells(self, name: str) -> pd.Series:
         """The column as it was read."""
@@ -119,7 +120,7 @@ class Table:
             level_of = numbers.map(as_text)
         else:
             composed = commonest_first.map(partial(normalize, "NFC"))
-            level_of = composed.groupby(composed.map(fold)).transform("first")
+            level_of = composed.groupby(composed.map(name_key)).transform("first")
         return text.map(level_of).astype("str")
 
     def numbers(self, name: str, remedy: str = "") -> pd.Series:

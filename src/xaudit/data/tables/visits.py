@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from xaudit.data.images.scan import column_of
+from xaudit.data.arrays import column_of
 
 HISTORY = "earlier_visits"  # the column of a model's inputs that holds them
 

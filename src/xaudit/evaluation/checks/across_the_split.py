@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xaudit.data.cohort import Ints, Mask, count
+from xaudit.data.arrays import Ints, Mask, count
 from xaudit.data.splits import Fold
 from xaudit.evaluation.check import NotApplicable
 from xaudit.evaluation.protocols.design import Design

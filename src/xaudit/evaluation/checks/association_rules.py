@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xaudit.data.cohort import Mask
+from xaudit.data.arrays import Mask
 from xaudit.evaluation.check import NotApplicable, check
 from xaudit.evaluation.checks.described_cohort import DescribedCohort
 from xaudit.evaluation.intervals import from_resamples

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from xaudit import seeds
-from xaudit.data.cohort import Floats, Ints, Mask, count, dense
+from xaudit.data.arrays import Floats, Ints, Mask, count, dense
 from xaudit.evaluation.check import NotApplicable, check
 from xaudit.evaluation.estimates import require, undefined
 from xaudit.evaluation.intervals import (

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from xaudit import seeds
-from xaudit.data.cohort import Ints, count
+from xaudit.data.arrays import Ints, count
 from xaudit.data.tables.levels import is_continuous
 from xaudit.errors import listing
 from xaudit.evaluation.check import NotApplicable, check

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from xaudit.data.cohort import Mask, count
+from xaudit.data.arrays import Mask, count
 from xaudit.data.tables.levels import is_continuous
 from xaudit.evaluation.check import NotApplicable, check
 from xaudit.evaluation.checks.described_cohort import DescribedCohort

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from xaudit.data.cohort import Cohort, count
+from xaudit.data.arrays import count
+from xaudit.data.cohort import Cohort
 from xaudit.evaluation.check import NotApplicable, check
 from xaudit.evaluation.settings import Evaluation
 from xaudit.record.finding import Flag

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from xaudit.data.cohort import Cohort, Floats, Mask, count
+from xaudit.data.arrays import Floats, Mask, count
+from xaudit.data.cohort import Cohort
 from xaudit.data.tables.levels import FEW_LEVELS, to_levels
 from xaudit.evaluation.intervals import Estimate, Scale, from_resamples
 from xaudit.evaluation.settings import Evaluation

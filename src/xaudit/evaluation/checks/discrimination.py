@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from xaudit.data.cohort import Floats, Mask
+from xaudit.data.arrays import Floats, Mask
 from xaudit.evaluation import metrics
 from xaudit.evaluation.check import NotApplicable, Output, check, failure
 from xaudit.evaluation.estimates import chance, macro, measure, require, undefined

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from xaudit.data.cohort import Ints, count
+from xaudit.data.arrays import Ints, count
 from xaudit.evaluation.check import NotApplicable, check
 from xaudit.evaluation.checks.across_the_split import (
     count_tested,

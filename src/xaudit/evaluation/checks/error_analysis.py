@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from xaudit.data.cohort import count, dense
+from xaudit.data.arrays import count, dense
 from xaudit.data.tables.levels import to_levels
 from xaudit.evaluation.check import NotApplicable, check
 from xaudit.evaluation.estimates import require

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from xaudit import seeds
-from xaudit.data.cohort import Floats, Ints, count, dense, subject_labels
+from xaudit.data.arrays import Floats, Ints, count, dense, subject_labels
 from xaudit.evaluation import metrics
 from xaudit.evaluation.check import check, failure
 from xaudit.evaluation.checks.performance_by_group import NO_GROUPS, split_by_level

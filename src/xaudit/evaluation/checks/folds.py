@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 from scipy import stats
 
-from xaudit.data.cohort import Floats
+from xaudit.data.arrays import Floats
 from xaudit.evaluation import metrics
 from xaudit.evaluation.check import NotApplicable, check
 from xaudit.evaluation.estimates import measure

@@ -7,7 +7,8 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from xaudit import seeds
-from xaudit.data.cohort import Cohort, Floats, Ints, count, cross_count
+from xaudit.data.arrays import Floats, Ints, count, cross_count
+from xaudit.data.cohort import Cohort
 from xaudit.data.splits import Fold, k_fold
 from xaudit.data.tables.levels import is_continuous
 from xaudit.evaluation.check import NotApplicable, check

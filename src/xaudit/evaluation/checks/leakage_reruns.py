@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from xaudit import seeds
-from xaudit.data.cohort import Ints, dense, subject_labels
+from xaudit.data.arrays import Ints, dense, subject_labels
 from xaudit.evaluation import metrics
 from xaudit.evaluation.check import NotApplicable, check, failure
 from xaudit.evaluation.checks.shared_work import once_per_target

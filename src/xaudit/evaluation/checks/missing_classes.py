@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from xaudit.data.cohort import Cohort, Ints
+from xaudit.data.arrays import Ints
+from xaudit.data.cohort import Cohort
 from xaudit.errors import listing
 from xaudit.evaluation.check import check
 from xaudit.evaluation.settings import Evaluation

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 from scipy.special import ndtri
 
-from xaudit.data.cohort import count
+from xaudit.data.arrays import count
 from xaudit.evaluation import metrics
 from xaudit.evaluation.check import NotApplicable, check
 from xaudit.evaluation.checks.shared_work import once_per_target

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from xaudit.data.cohort import Floats
+from xaudit.data.arrays import Floats
 from xaudit.evaluation import metrics
 from xaudit.evaluation.check import check
 from xaudit.evaluation.estimates import require, support, undefined

@@ -11,7 +11,7 @@ import pandas as pd
 
 from xaudit import seeds
 from xaudit.data import splits
-from xaudit.data.cohort import Floats
+from xaudit.data.arrays import Floats
 from xaudit.errors import ModelError
 from xaudit.evaluation import metrics
 from xaudit.evaluation.check import NotApplicable, check

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from xaudit.data.cohort import count
+from xaudit.data.arrays import count
 from xaudit.evaluation.check import check
 from xaudit.evaluation.predictions import Predictions
 from xaudit.evaluation.settings import Evaluation

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from xaudit.data.cohort import count
+from xaudit.data.arrays import count
 from xaudit.evaluation.check import NotApplicable, check
 from xaudit.evaluation.checks.across_the_split import matching_cases, other_side, require_two_sides
 from xaudit.evaluation.settings import Evaluation

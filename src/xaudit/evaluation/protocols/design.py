@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from xaudit import seeds
-from xaudit.data.cohort import MAIN, Cohort, Ints, count
+from xaudit.data.arrays import Ints, count
+from xaudit.data.cohort import MAIN, Cohort
 from xaudit.data.splits import Fold, hold_out, k_fold
 from xaudit.errors import InputError
 from xaudit.evaluation.settings import Protocol

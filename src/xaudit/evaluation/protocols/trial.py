@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from xaudit import seeds
-from xaudit.data.cohort import Cohort, Floats, count
+from xaudit.data.arrays import Floats, count
+from xaudit.data.cohort import Cohort
 from xaudit.data.splits import Fold, k_fold
 from xaudit.errors import InputError
 from xaudit.evaluation import metrics
@@ -61,7 +62,7 @@ class Trainer:
         return Fit(
             fold=fold,
             model=model,
-            reference=lambda: cohort.inputs.iloc[fold.train],
+            reference=lambda: reference_rows(cohort, fold),
             tuned=tuned,
         )
 
@@ -104,6 +105,12 @@ class Trainer:
         auroc = np.mean([metrics.auroc.values(sample, label)[0] for label in present])
         log_loss = metrics.log_loss.values(sample)[0]
         return float(auroc - _TIE_BREAK * log_loss)
+
+
+def reference_rows(cohort: Cohort, fold: Fold) -> pd.DataFrame:
+    """The training cases. Test cases serve only where there are none, which the report then says."""
+    cases = fold.train if len(fold.train) else fold.test
+    return cohort.inputs.iloc[cases]
 
 
 def held_out(cohort: Cohort, fits: Sequence[Fit], threshold: float | None = None) -> Predictions:

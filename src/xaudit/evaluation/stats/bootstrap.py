@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from xaudit import seeds
-from xaudit.data.cohort import Floats, Ints, Mask, dense
+from xaudit.data.arrays import Floats, Ints, Mask, dense
 from xaudit.evaluation.stats import kernels
 
 # Beyond this many weights, subjects are resampled in random bundles. Bundles are independent

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xaudit.data.cohort import Floats
+from xaudit.data.arrays import Floats
 from xaudit.evaluation.intervals import Estimate, error_or_floor
 
 

@@ -5,7 +5,7 @@ Obuchowski (1997), which for one case a subject is DeLong, DeLong and Clarke-Pea
 
 import numpy as np
 
-from xaudit.data.cohort import Floats, Ints, Mask, count, dense
+from xaudit.data.arrays import Floats, Ints, Mask, count, dense
 from xaudit.evaluation.predictions import Predictions
 
 

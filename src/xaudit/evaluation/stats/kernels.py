@@ -8,7 +8,7 @@ expressions would allocate for each case.
 import numpy as np
 from numba import njit
 
-from xaudit.data.cohort import Floats, Ints, Mask
+from xaudit.data.arrays import Floats, Ints, Mask
 
 _TILE = 64  # resamples drawn at a time: one cache line of each unit's weights
 _HALF = np.uint64(32)  # the bits in half a random word

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import bdtr, chdtrc
 
-from xaudit.data.cohort import dense
+from xaudit.data.arrays import dense
 from xaudit.evaluation.predictions import Predictions
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from xaudit.data.cohort import Floats
+from xaudit.data.arrays import Floats
 
 # With n blocks, the smallest two-sided p of Wilcoxon's test is 2 / 2ⁿ, and 2 / 2⁵ exceeds 0.05.
 FEWEST_BLOCKS_FOR_WILCOXON = 6

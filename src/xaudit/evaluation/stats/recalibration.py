@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from xaudit.data.cohort import Floats, Ints, Mask, dense
+from xaudit.data.arrays import Floats, Ints, Mask, dense
 from xaudit.evaluation import metrics
 from xaudit.evaluation.estimates import require, support, undefined
 from xaudit.evaluation.intervals import FEWEST_FOR_A_SPREAD, Estimate, Undefined

@@ -4,23 +4,23 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from xaudit.data.cohort import Ints
-from xaudit.data.tables.roles import find_class
-from xaudit.data.tables.table import fold
+from xaudit.data.arrays import Ints
+from xaudit.data.tables.classes import find_class
+from xaudit.data.tables.table import name_key
 from xaudit.errors import InputError, listing
 from xaudit.models.capabilities import KnowsItsClasses, has
 
 
 def match_features(wanted: Sequence[str], available: Sequence[str]) -> list[str]:
     """The cohort's spelling of each feature that the model wants."""
-    spelling = {fold(name): name for name in available}
-    absent = [name for name in wanted if fold(name) not in spelling]
+    spelling = {name_key(name): name for name in available}
+    absent = [name for name in wanted if name_key(name) not in spelling]
     if absent:
         raise InputError(
             f"it was fitted on {listing(absent)}, which the audit's features lack. "
             "Check `features` and `drop`."
         )
-    return [name if name in available else spelling[fold(name)] for name in wanted]
+    return [name if name in available else spelling[name_key(name)] for name in wanted]
 
 
 def match_classes(native: object, stated: list[str] | None, classes: tuple[str, ...]) -> Ints:

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 
 from xaudit import extras, seeds
-from xaudit.data.cohort import Ints
+from xaudit.data.arrays import Ints
 from xaudit.data.splits import hold_out
 from xaudit.models.inputs import Labelled
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.naive_bayes import GaussianNB
 
-from xaudit.data.cohort import Floats, Ints
+from xaudit.data.arrays import Floats, Ints
 from xaudit.errors import InputError, suggest
 from xaudit.models.frameworks.base import Tuning
 from xaudit.models.frameworks.on_frozen_features import OnFrozenFeatures

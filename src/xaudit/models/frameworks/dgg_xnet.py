@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from xaudit import seeds
-from xaudit.data.cohort import Floats, Ints
+from xaudit.data.arrays import Floats, Ints
 from xaudit.models.frameworks.base import Tuning
 from xaudit.models.frameworks.on_backbones import OnBackbones
 from xaudit.models.inputs import Labelled

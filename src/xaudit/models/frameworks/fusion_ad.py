@@ -15,7 +15,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.metaestimators import available_if
 
 from xaudit import seeds
-from xaudit.data.cohort import Floats, Ints
+from xaudit.data.arrays import Floats, Ints
 from xaudit.data.splits import hold_out
 from xaudit.errors import InputError, suggest
 from xaudit.models.encoding import TableEncoder

@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.ensemble import RandomForestClassifier
 
-from xaudit.data.cohort import Floats, Ints
-from xaudit.data.tables.table import fold
+from xaudit.data.arrays import Floats, Ints
+from xaudit.data.tables.table import name_key
 from xaudit.errors import InputError
 from xaudit.models.encoding import TableEncoder
 from xaudit.models.frameworks.on_frozen_features import OnFrozenFeatures
@@ -116,15 +116,15 @@ class HXAI(OnFrozenFeatures):
     def _ratio_columns(self) -> Ints:
         """Ratios × 2: the encoded columns of each numerator and denominator."""
         numeric = {
-            fold(name): column
+            name_key(name): column
             for column, name in enumerate(self._clinical_owners())
             if name not in self.encoder_.levels_
         }
         ratios = PAPERS_RATIOS if self.ratios is None else self.ratios
         pairs = []
         for ratio in ratios:
-            if all(fold(name) in numeric for name in ratio):
-                pairs.append([numeric[fold(name)] for name in ratio])
+            if all(name_key(name) in numeric for name in ratio):
+                pairs.append([numeric[name_key(name)] for name in ratio])
             elif self.ratios is not None:
                 raise InputError("Each of `ratios` must be a pair of numeric features.")
         return np.array(pairs, int).reshape(-1, 2)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from xaudit.data.cohort import Floats
+from xaudit.data.arrays import Floats
 from xaudit.data.images.scan import IMAGE
 from xaudit.models.frameworks.base import Framework
 from xaudit.models.nn.augmentation import PLAIN

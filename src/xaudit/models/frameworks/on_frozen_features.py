@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
 
 from xaudit import seeds
-from xaudit.data.cohort import Floats
+from xaudit.data.arrays import Floats
 from xaudit.data.images.scan import IMAGE
 from xaudit.models.frameworks.on_backbones import OnBackbones
 from xaudit.models.model import Encoding

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from xaudit import cache
-from xaudit.data.cohort import Floats
-from xaudit.data.images.scan import IMAGE, Scan, column_of
+from xaudit.data.arrays import Floats, column_of
+from xaudit.data.images.scan import IMAGE, Scan
 from xaudit.models import runtime
 from xaudit.models.nn.augmentation import PLAIN, VIEWS
 from xaudit.models.nn.backbone_weights import UNTRAINED, weights_file

@@ -16,8 +16,9 @@ from xaudit.models.inputs import Labelled
 from xaudit.models.nn.fast_copy import fast_copy
 from xaudit.models.nn.network import Network
 from xaudit.models.nn.pooling import Pooled
+from xaudit.models.nn.seeding import seeded
 from xaudit.models.nn.tracing import Call, outermost, trace
-from xaudit.models.nn.training import Examples, History, seeded, train
+from xaudit.models.nn.training import Examples, History, train
 
 _TRUNK = "trunk."  # how the names of timm's layers start inside a Pooled
 _BEFORE_ANY_CALL = -1  # as a time on the clock of a trace

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor, nn
 
-from xaudit.data.cohort import Floats
-from xaudit.models.nn.training import seeded
+from xaudit.data.arrays import Floats
+from xaudit.models.nn.seeding import seeded
 
 
 class Fused(nn.Module):

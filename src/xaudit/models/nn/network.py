@@ -11,7 +11,7 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from xaudit.data.cohort import Floats
+from xaudit.data.arrays import Floats
 from xaudit.data.images.scan import IMAGE, Scan
 from xaudit.errors import InputError, ModelError
 from xaudit.models import runtime

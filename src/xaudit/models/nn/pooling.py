@@ -7,7 +7,7 @@ import timm
 import torch
 from torch import Tensor, nn
 
-from xaudit.models.nn.training import seeded
+from xaudit.models.nn.seeding import seeded
 
 _WHOLE_IMAGE = (1, 2, 3)  # the axes of one image in a batch
 _LEAST_RANGE = 1e-6

@@ -1,8 +1,8 @@
 """What a network does on one input."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -61,29 +61,3 @@ def outermost(calls: Sequence[Call]) -> list[Call]:
         if not outer or call.end < outer[-1].start:
             outer.append(call)
     return outer
-
-
-@contextmanager
-def lent(network: object) -> Iterator[None]:
-    """The user's own module in eval mode and with gradients on, and afterwards as it was."""
-    modules = []
-    weights = []
-    if isinstance(network, nn.Module):
-        modules = list(network.modules())
-        weights = list(network.parameters())
-    modes = [module.training for module in modules]
-    gradients = [weight.grad for weight in weights]
-    trainable = [weight.requires_grad for weight in weights]
-    try:
-        for module in modules:
-            module.training = False
-        for weight in weights:
-            weight.grad = None
-        with torch.inference_mode(False), torch.enable_grad():
-            yield
-    finally:
-        for module, mode in zip(modules, modes, strict=True):
-            module.training = mode
-        for weight, gradient, was_trainable in zip(weights, gradients, trainable, strict=True):
-            weight.grad = gradient
-            weight.requires_grad = was_trainable

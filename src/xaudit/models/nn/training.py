@@ -2,9 +2,7 @@
 
 import copy
 import math
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +10,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from xaudit.data.cohort import Floats, Ints
+from xaudit.data.arrays import Floats, Ints
 
 History = dict[str, list[float]]  # each series has a value for each epoch
-_GLOBAL_GENERATORS = threading.RLock()
 
 
 class Examples(NamedTuple):
@@ -26,19 +23,6 @@ class Examples(NamedTuple):
 class _Performance(NamedTuple):
     loss: float
     accuracy: float
-
-
-@contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """For code that draws from the global generators, which are left as they were."""
-    with _GLOBAL_GENERATORS, torch.random.fork_rng():
-        numpy_state = np.random.get_state()
-        try:
-            np.random.seed(seed)
-            torch.manual_seed(seed)
-            yield
-        finally:
-            np.random.set_state(numpy_state)
 
 
 def train(

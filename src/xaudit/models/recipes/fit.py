@@ -10,7 +10,8 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from xaudit import seeds
-from xaudit.data.cohort import Cohort, Ints, count
+from xaudit.data.arrays import Ints, count
+from xaudit.data.cohort import Cohort
 from xaudit.data.splits import k_fold
 from xaudit.errors import InputError, ModelError
 from xaudit.models.adapters.estimator import from_estimator

@@ -5,8 +5,8 @@ from fractions import Fraction
 from math import sqrt
 from pathlib import PurePath
 
-from xaudit.data.tables.roles import find_class
-from xaudit.data.tables.table import fold
+from xaudit.data.tables.classes import find_class
+from xaudit.data.tables.table import name_key
 from xaudit.record.finding import Finding
 from xaudit.record.record import CohortInfo, Record
 from xaudit.verdicts.claims.counterpart import names_another_model
@@ -92,7 +92,7 @@ def _difference_in_design(
     claim: Claim, test_set: StatedSet, observed: Finding, run: Record
 ) -> str | None:
     """Why the run cannot speak to the claim."""
-    if claim.dataset and fold(claim.dataset) not in _names_of_data(observed, run):
+    if claim.dataset and name_key(claim.dataset) not in _names_of_data(observed, run):
         return f"on other data than {claim.dataset}"
     if claim.protocol and observed.model:
         protocol = run.results.models[observed.model].protocol
@@ -115,14 +115,14 @@ def _names_of_data(observed: Finding, run: Record) -> list[str]:
         data = run.manifest.spec["data"]
         source = data["table"] if data["table"] else data.get("images")
         names += [data.get("name"), PurePath(str(source)).stem]
-    return [fold(name) for name in names if name]
+    return [name_key(name) for name in names if name]
 
 
 def _describes(run_protocol: str, stated_protocol: str) -> bool:
     """Whether each comma-separated part occurs whole: "5-fold" is not in "15-fold"."""
-    parts = [fold(part) for part in stated_protocol.split(",") if part.strip()]
+    parts = [name_key(part) for part in stated_protocol.split(",") if part.strip()]
     patterns = [rf"(?<![\w/]){re.escape(part)}(?![\w/])" for part in parts]
-    return all(re.search(pattern, fold(run_protocol)) for pattern in patterns)
+    return all(re.search(pattern, name_key(run_protocol)) for pattern in patterns)
 
 
 def _has_other_class_sizes(cohort: CohortInfo, test_set: StatedSet) -> bool:

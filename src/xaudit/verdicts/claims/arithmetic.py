@@ -7,7 +7,7 @@ from fractions import Fraction
 from math import ceil, floor
 from typing import get_args
 
-from xaudit.data.tables.roles import class_key, find_class
+from xaudit.data.tables.classes import class_key, find_class
 from xaudit.record.measures.discrimination import ACCURACY, RECALL, SPECIFICITY
 from xaudit.verdicts.claims import matrices
 from xaudit.verdicts.claims.printed import Printed

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from xaudit.data.tables.roles import find_class
+from xaudit.data.tables.classes import find_class
 from xaudit.errors import InputError, listing
 from xaudit.record.finding import Finding, Where
 from xaudit.record.measures.discrimination import AVERAGE_PRECISION, FALSE_POSITIVE_RATE

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from xaudit.data.tables.roles import find_class
+from xaudit.data.tables.classes import find_class
 from xaudit.errors import InputError, listing
 from xaudit.evaluation.intervals import wilson
 from xaudit.record.finding import Where

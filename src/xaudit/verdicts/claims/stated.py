@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, FiniteFloat, field_validator, model_validator
 
 from xaudit.data.spec import Section, Text
-from xaudit.data.tables.roles import MAX_CLASSES, find_class
+from xaudit.data.tables.classes import MAX_CLASSES, find_class
 from xaudit.errors import suggest
 from xaudit.record.finding import Where
 from xaudit.record.measures.catalogue import usual_name

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from xaudit.data.cohort import Floats, Ints, count
+from xaudit.data.arrays import Floats, Ints, count
 from xaudit.evaluation.intervals import Undefined, from_resamples
 from xaudit.evaluation.metrics import METRICS
 from xaudit.evaluation.predictions import POSITIVE, Predictions, Sample

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from xaudit.data.cohort import Mask, count
+from xaudit.data.arrays import Mask, count
 from xaudit.data.images.scan import IMAGE
 from xaudit.data.tables.visits import HISTORY
 from xaudit.evaluation.check import NotApplicable, check

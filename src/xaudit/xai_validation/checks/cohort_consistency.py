@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from xaudit import seeds
-from xaudit.data.cohort import count
+from xaudit.data.arrays import count
 from xaudit.evaluation.check import NotApplicable, check
 from xaudit.evaluation.intervals import from_resamples
 from xaudit.evaluation.stats.bootstrap import bootstrap

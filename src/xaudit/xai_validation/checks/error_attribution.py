@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xaudit.data.cohort import count
+from xaudit.data.arrays import count
 from xaudit.evaluation.check import NotApplicable, check
 from xaudit.record.measures.agreement import ERROR_ATTRIBUTION
 from xaudit.record.privacy import SUBJECTS_PER_BIN

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from xaudit import seeds
-from xaudit.data.cohort import Floats
+from xaudit.data.arrays import Floats
 from xaudit.evaluation.check import check
 from xaudit.record.measures.explanations import (
     FAITHFULNESS,

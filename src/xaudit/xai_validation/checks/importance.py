@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xaudit.data.cohort import Ints
+from xaudit.data.arrays import Ints
 from xaudit.evaluation.check import check
 from xaudit.record.measures.explanations import IMPORTANCE
 from xaudit.xai_validation.explained import Explained, Outputs

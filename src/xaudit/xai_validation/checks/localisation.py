@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xaudit.data.cohort import Floats, Mask
+from xaudit.data.arrays import Floats, Mask
 from xaudit.data.regions.region import mask_of
 from xaudit.evaluation.check import check
 from xaudit.evaluation.intervals import Scale

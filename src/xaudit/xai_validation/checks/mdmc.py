@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 
 from xaudit import seeds
-from xaudit.data.cohort import Cohort, Floats, Ints, Mask
+from xaudit.data.arrays import Floats, Ints, Mask
+from xaudit.data.cohort import Cohort
 from xaudit.data.images.scan import IMAGE
 from xaudit.data.tables.visits import HISTORY
 from xaudit.evaluation import metrics

@@ -5,7 +5,7 @@ from math import factorial
 
 import numpy as np
 
-from xaudit.data.cohort import Floats, Mask
+from xaudit.data.arrays import Floats, Mask
 from xaudit.data.images.scan import IMAGE
 from xaudit.data.tables.visits import HISTORY
 from xaudit.evaluation.check import NotApplicable, check

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pandas.api.types import is_numeric_dtype
 
-from xaudit.data.cohort import Floats, Ints
+from xaudit.data.arrays import Floats, Ints
 from xaudit.data.regions.region import mask_of
 from xaudit.evaluation.check import Check, check
 from xaudit.evaluation.intervals import BOOTSTRAP, Undefined

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from xaudit import seeds
-from xaudit.data.cohort import Floats, Ints, Mask, count, cross_count
+from xaudit.data.arrays import Floats, Ints, Mask, count, cross_count
 from xaudit.evaluation.check import NotApplicable, check
 from xaudit.evaluation.intervals import Undefined, permutation_p
 from xaudit.record.finding import Curve, Finding, Where

@@ -20,7 +20,7 @@ def gradient_shap(batch: Batch) -> Attribution:
     import torch
     from captum.attr import GradientShap
 
-    from xaudit.models.nn.training import seeded
+    from xaudit.models.nn.seeding import seeded
     from xaudit.xai_validation.nn.input_gradients import as_values, variants_at_once, varied_cases
 
     # Captum runs all the draws of a call together, so they are split into rounds.

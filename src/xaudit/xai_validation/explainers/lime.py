@@ -3,7 +3,7 @@
 import numpy as np
 
 from xaudit import seeds
-from xaudit.data.cohort import Floats
+from xaudit.data.arrays import Floats
 from xaudit.xai_validation.attribution import Attribution, Batch, explainer
 
 _FEWEST_MASKS = 64  # for each background row

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from xaudit.data.cohort import Mask
-from xaudit.data.images.pictures import resize
+from xaudit.data.arrays import Mask
+from xaudit.data.images.resizing import resize
 from xaudit.xai_validation.attribution import Attribution, Batch, explainer
 
 _CELLS_OF_A_PLANE = 8  # along each axis

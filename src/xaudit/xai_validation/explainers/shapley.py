@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import comb
 
 from xaudit import seeds
-from xaudit.data.cohort import Floats, Ints, Mask
+from xaudit.data.arrays import Floats, Ints, Mask
 from xaudit.evaluation.intervals import Undefined
 from xaudit.xai_validation.attribution import Attribution, Batch, explainer
 from xaudit.xai_validation.perturbation.table_masking import Masker

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from xaudit.data.cohort import Floats
+from xaudit.data.arrays import Floats
 from xaudit.data.spec import Source
 from xaudit.data.tables.table import Table
 from xaudit.errors import InputError, ModelError
@@ -57,8 +57,8 @@ def _call_on_frame(function: UsersExplainer, batch: Batch) -> Floats:
 def _call_on_tensors(function: UsersExplainer, batch: Batch, network: "Network") -> Floats:
     import torch
 
-    from xaudit.models.nn.tracing import lent
-    from xaudit.models.nn.training import seeded
+    from xaudit.models.nn.lending import lent
+    from xaudit.models.nn.seeding import seeded
 
     # The user's own module may be on another device, and of another type, than our copy.
     weight = next(network.module.parameters(), None) if network.differentiable else None

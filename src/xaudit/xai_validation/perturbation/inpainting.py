@@ -11,8 +11,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from xaudit import seeds
-from xaudit.data.cohort import Floats, Mask
-from xaudit.data.images.scan import IMAGE, Scan, column_of
+from xaudit.data.arrays import Floats, Mask, column_of
+from xaudit.data.images.scan import IMAGE, Scan
 from xaudit.xai_validation.attribution import Batch
 from xaudit.xai_validation.nn.stretch import stretch
 from xaudit.xai_validation.removal import log_odds

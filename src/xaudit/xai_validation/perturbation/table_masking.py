@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import ThreadpoolController
 
-from xaudit.data.cohort import Floats, Ints, Mask
+from xaudit.data.arrays import Floats, Ints, Mask
 from xaudit.models.model import Model
 
 _CELLS_PER_CALL = 2_000_000

@@ -9,9 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from xaudit.data.cohort import Floats
+from xaudit.data.arrays import Floats
 from xaudit.models import runtime
-from xaudit.models.nn.tracing import Call, called_once, lent, outermost, trace
+from xaudit.models.nn.lending import lent
+from xaudit.models.nn.tracing import Call, called_once, outermost, trace
 from xaudit.xai_validation.attribution import Batch, Explainer
 
 _STAGES = 5  # the last layer, and then a further quarter of the layers each time
