@@ -17,7 +17,7 @@ from xaudit.data.regions.region import Region
 from xaudit.data.spec import DataSpec
 from xaudit.data.tables.features import feature_names, read_columns
 from xaudit.data.tables.groups import fairness_groups, group_columns
-from xaudit.data.tables.table import Table
+from xaudit.data.tables.table import Table, name_key
 
 
 def build_cohort(

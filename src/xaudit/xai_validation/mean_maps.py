@@ -22,9 +22,11 @@ def can_be_shown(explained: Explained, cases: Mask) -> bool:
 def mean_heatmaps(explained: Explained) -> Iterator[Curve]:
     """A picture for each class that enough people were called. Each map counts alike."""
     predictions = explained.sample.predictions
+    # An empty map adds nothing to the picture, and so hides nobody in it.
+    adds_something = explained.values.reshape(len(explained), -1).max(axis=1) > 0
     for target, name in enumerate(predictions.classes):
         called = predictions.predicted == target
-        if not can_be_shown(explained, called):
+        if not can_be_shown(explained, called & adds_something):
             continue
         heatmaps = (explained.values[row] for row in np.flatnonzero(called))
         total = np.asarray(sum(_with_peak_at_one(heatmap.clip(0)) for heatmap in heatmaps))

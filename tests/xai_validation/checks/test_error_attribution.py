@@ -28,7 +28,7 @@ def test_the_feature_behind_five_mistakes_comes_first():
     assert (second.where["feature"], second.value, second.control) == ("x0", 1, 1)
 
 
-@pytest.mark.parametrize(("mistakes", "subjects"), [(4, None), (8, np.arange(20) // 2)])
-def test_the_mistakes_of_four_subjects_are_not_shown(mistakes, subjects):
+@pytest.mark.parametrize(("mistakes", "subjects"), [(4, None), (8, np.arange(20) // 2), (16, None)])
+def test_nothing_is_shown_of_four_subjects_whether_wrong_or_right(mistakes, subjects):
     with pytest.raises(NotApplicable, match="fewer than 5"):
         run(error_attribution, with_mistakes(mistakes, subjects))

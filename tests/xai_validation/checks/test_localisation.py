@@ -61,5 +61,10 @@ def test_mean_maps_of_nine_subjects_are_not(scans_each):
     assert pictures(localise(maps, maps, subjects=subjects)) == set()
 
 
+def test_empty_maps_do_not_hide_one_persons_map_in_the_mean():
+    maps = [CORNER] + [np.zeros_like(CORNER)] * 11
+    assert "called b" not in pictures(localise(maps, [CENTRE] * 12))
+
+
 def test_the_mean_region_needs_ten_subjects_who_have_one():
     assert pictures(localise([CORNER] * 12, [CENTRE] * 9 + [None] * 3)) == {"called b"}

@@ -25,8 +25,8 @@ def error_attribution(explained: Explained, settings: Explanations, seed: int) -
     wrong = ~right
     if count(predictions.subjects[wrong]) < SUBJECTS_PER_BIN:
         raise NotApplicable(f"fewer than {SUBJECTS_PER_BIN} explained subjects are misclassified")
-    if not right.any():
-        raise NotApplicable("every explained case is misclassified")
+    if count(predictions.subjects[right]) < SUBJECTS_PER_BIN:  # the control is their mean
+        raise NotApplicable(f"fewer than {SUBJECTS_PER_BIN} explained subjects are classed rightly")
 
     hardest_first = np.argsort(-explained.values[wrong].mean(axis=0), kind="stable")
     for feature in hardest_first[: settings.top]:
