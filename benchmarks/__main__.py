@@ -7,7 +7,18 @@ from pathlib import Path
 FOLDER = Path(__file__).parent
 NOT_BENCHMARKS = {"__main__", "timing", "mutants", "mutations"}
 
-names = sys.argv[1:] or sorted({path.stem for path in FOLDER.glob("*.py")} - NOT_BENCHMARKS)
-failed = [name for name in names if subprocess.call([sys.executable, FOLDER / f"{name}.py"]) != 0]
-if failed:
-    sys.exit(f"Did not finish: {', '.join(failed)}")
+
+def main(names: list[str]) -> None:
+    if not names:
+        names = sorted({path.stem for path in FOLDER.glob("*.py")} - NOT_BENCHMARKS)
+    failed = []
+    for name in names:
+        exit_status = subprocess.call([sys.executable, FOLDER / f"{name}.py"])
+        if exit_status != 0:
+            failed.append(name)
+    if failed:
+        sys.exit(f"Did not finish: {', '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -4,10 +4,10 @@ import os
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
-from timing import command, measure, public_data, show
+from timing import Work, measure, public_data, show, time_python
 
-HEADS = ("svm", "naive-bayes", "xgboost")
 DATA = """
 [data]
 table = "kaggle4/subjects.csv"
@@ -18,66 +18,86 @@ features = []
 [protocol]
 per_class = 500
 """
-DEFAULT = DATA + '[models.hybrid]\nrecipe = "densenet-hybrid"'
-HEADS_ALONE = (
-    DATA
-    + "[evaluation]\nnoise = []\n[models]\n"
-    + "\n".join(
-        f'{h} = {{ recipe = "densenet-hybrid", params = {{ head = "{h}" }}, explainers = [] }}'
-        for h in HEADS
-    )
-)
+DEFAULT_AUDIT = """
+[models.hybrid]
+recipe = "densenet-hybrid"
+"""
+HEADS_ALONE = """
+[evaluation]
+noise = []
+[models]
+svm = { recipe = "densenet-hybrid", params = { head = "svm" }, explainers = [] }
+naive-bayes = { recipe = "densenet-hybrid", params = { head = "naive-bayes" }, explainers = [] }
+xgboost = { recipe = "densenet-hybrid", params = { head = "xgboost" }, explainers = [] }
+"""
 
 
-def floor(path):
-    import numpy as np
+def write_spec(folder: Path, models: str) -> Path:
+    folder.mkdir()
+    spec = folder / "audit.toml"
+    spec.write_text(DATA + models)
+    return spec
+
+
+def run_twice(spec: Path) -> dict[str, float]:
+    """From an empty cache beside the spec, and again."""
+    folder = spec.parent
+    env = os.environ | {"XAUDIT_CACHE": str(folder)}
+    run = ["-m", "xaudit", "run", spec, "--data", public_data()]
+    first = time_python(*run, "--out", folder / "first", env=env)
+    again = time_python(*run, "--out", folder / "again", env=env)
+    return {"first run, s": first, "rerun, s": again, "ratio": first / again}
+
+
+def unavoidable_work(spec: Path) -> Work:
+    """One pass of the backbone, and the fit of each head in each fold.
+
+    These are the steps of `DenseNetHybrid.fit`. The folds share the embeddings in memory.
+    """
+    # Imported here, so that this is not timed.
     import timm  # noqa: F401
     import xgboost  # noqa: F401
 
-    from xaudit.engine.prepare import Places, prepare
-    from xaudit.engine.spec import Spec, read_toml
-    from xaudit.models import runtime
+    from xaudit.engine.inputs import Places
+    from xaudit.engine.prepare import prepare
+    from xaudit.engine.spec import read_spec
     from xaudit.models.frameworks import DenseNetHybrid
+    from xaudit.models.runtime import Runtime, using
 
-    job, _ = prepare(Spec(**read_toml(path)), Places(path.parent, public_data(), dict))
-    cohort, hybrid = job.cohort, DenseNetHybrid()
+    job = prepare(read_spec(spec), Places(spec=spec.parent, data=public_data()))
+    cohort = job.cohort
+    hybrid = DenseNetHybrid()
 
-    def work():
+    def work() -> None:
         for fold in job.designs[0].folds:
             X = cohort.inputs.iloc[fold.train]
-            codes, subjects = hybrid._start(
-                X, cohort.labels[fold.train], cohort.subjects[fold.train]
-            )
-            views = hybrid._views(codes)
-            with runtime.using(runtime.Runtime(cache=False)):
-                features = np.vstack(
-                    [hybrid._embed(X.iloc[own], view) for view, own in views.items()]
-                )
-            features, rows = hybrid._standardised(features), np.concatenate(list(views.values()))
-            for head in hybrid._heads(len(rows)).values():
-                head.fit(features, codes[rows], subjects[rows])
+            y = cohort.labels[fold.train]
+            labels, subjects = hybrid._start(X, y, cohort.subjects[fold.train])
+            views = hybrid._views(labels)
+            with using(Runtime(cache=False)):
+                embeddings = [hybrid._embed(X.iloc[rows], view) for view, rows in views.items()]
+            features = hybrid._standardised(np.vstack(embeddings))
+            origins = np.concatenate(list(views.values()))  # the case behind each row
+            for head in hybrid._heads(len(origins)).values():
+                head.fit(features, labels[origins], subjects[origins])
 
     return work
 
 
-def twice(text, folder):
-    """From an empty cache, and again."""
-    folder.mkdir()
-    (spec := folder / "audit.toml").write_text(text)
-    run = "-m", "xaudit", "run", spec, "--data", public_data(), "--out"
-    first, again = (
-        command(*run, folder / out, env=os.environ | {"XAUDIT_CACHE": str(folder)})
-        for out in ("first", "again")
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        default_spec = write_spec(Path(folder, "default"), DEFAULT_AUDIT)
+        heads_spec = write_spec(Path(folder, "heads"), HEADS_ALONE)
+        default = run_twice(default_spec)
+        heads = run_twice(heads_spec)
+        unavoidable = measure(unavoidable_work, heads_spec).seconds
+    rows = {"a default audit": default, "three heads, without explainers": heads}
+    show("The hybrid on 1,564 of 6,400 slices", pd.DataFrame(rows).T.round(1))
+    print(
+        f"\nOne pass and the three heads' fits take {unavoidable:.1f} s. "
+        f"Their first run takes {heads['first run, s'] / unavoidable:.2f} times that."
     )
-    return {"first run, s": first, "rerun, s": again, "ratio": first / again}
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        default = twice(DEFAULT, Path(folder, "default"))
-        heads = twice(HEADS_ALONE, Path(folder, "heads"))
-        least = measure(floor, Path(folder, "heads", "audit.toml"))[0]
-    rows = {"a default audit": default, "three heads, without explainers": heads}
-    show("The hybrid on 1,564 of 6,400 slices", pd.DataFrame(rows).T.round(1))
-    print(f"\nOne pass and the three heads' fits take {least:.1f} s.", end=" ")
-    print(f"Their first run takes {heads['first run, s'] / least:.2f} times that.")
+    main()

@@ -1,95 +1,113 @@
 """How time and memory grow, on shapes that nothing was tuned to."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from timing import measure, show
+from timing import Work, cost, measure, show
+
+COHORT_ROWS = (20_000, 200_000)
+SCAN_COUNTS = (1000, 10_000)
+SHAPED_ROWS = 10_000
+SHAPES = {
+    "300 features": {"features": 300},
+    "50 classes": {"classes": 50},
+    "500 groups": {"levels": 500},
+}
+INFORMATIVE_FEATURES = 10
+LARGE_INPUT_LABELS = [0, 1] * 5
+VOLUME_SHAPE = (1, 96, 96, 96)
+IMAGE_SHAPE = (3, 224, 224)
+TIMM_NETWORKS = ("densenet121", "vit_small_patch16_224")
 
 
-def audited(model, *data, **keys):
+def default_audit(model: object, X: Any, y: Any, **options: Any) -> Work:
+    """With its report, and without the cache."""
     import xaudit
 
-    def work():
-        result = xaudit.audit(model, *data, cache=False, **keys)
-        assert result.to_html() and not result.crashed
+    def work() -> None:
+        result = xaudit.audit(model, X, y, cache=False, **options)
+        result.to_html()
+        assert not result.crashed
 
     return work
 
 
-def rows(count):
+def long_table(rows: int) -> Work:
     from xaudit.fixtures.dementia import dementia_cohort
 
-    return audited(
-        "xgboost", dementia_cohort(count), "diagnosis", subject="subject", groups=["sex"]
-    )
+    cohort = dementia_cohort(rows)
+    return default_audit("xgboost", cohort, "diagnosis", subject="subject", groups=["sex"])
 
 
-def shaped(features, classes, levels):
-    random = np.random.default_rng(0)
-    X = random.normal(size=(10_000, features))
-    y = (
-        X[:, :10] @ random.normal(size=(10, classes)) + random.gumbel(size=(len(X), classes))
-    ).argmax(axis=1)
-    return audited("logistic", X, y, groups=random.integers(levels, size=len(X)).astype(str))
+def shaped_table(*, features: int = 20, classes: int = 2, levels: int = 2) -> Work:
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(SHAPED_ROWS, features))
+    logits = X[:, :INFORMATIVE_FEATURES] @ rng.normal(size=(INFORMATIVE_FEATURES, classes))
+    # The largest logit under Gumbel noise is a draw from their softmax.
+    y = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
+    groups = rng.integers(levels, size=SHAPED_ROWS).astype(str)
+    return default_audit("logistic", X, y, groups=groups)
 
 
-def scans(folder):
+def scans_on_disk(folder: Path) -> Work:
     from xaudit.fixtures.networks import ventricle_network
 
     table = pd.read_csv(folder / "patients.csv")
-    return audited(
-        ventricle_network(),
-        [folder / each for each in table.image],
-        table.diagnosis,
-        subject=table.subject,
-    )
+    paths = [folder / name for name in table.image]
+    return default_audit(ventricle_network(), paths, table.diagnosis, subject=table.subject)
 
 
-def network(name, shape):
-    import timm
+def volumes() -> Work:
+    import timm  # noqa: F401  # so that the peak is comparable with that of `large_images`
     import torch
     from torch import nn
 
-    volumes = nn.Sequential(
-        nn.Conv3d(1, 8, 3, 2),
+    network = nn.Sequential(
+        nn.Conv3d(1, 8, kernel_size=3, stride=2),
         nn.ReLU(),
-        nn.Conv3d(8, 16, 3, 2),
+        nn.Conv3d(8, 16, kernel_size=3, stride=2),
         nn.ReLU(),
         nn.AdaptiveAvgPool3d(1),
         nn.Flatten(),
         nn.Linear(16, 2),
     )
-    model = timm.create_model(name, num_classes=2) if name else volumes
-    return audited(model, torch.rand(10, *shape), [0, 1] * 5)
+    scans = torch.rand(len(LARGE_INPUT_LABELS), *VOLUME_SHAPE)
+    return default_audit(network, scans, LARGE_INPUT_LABELS)
+
+
+def large_images(timm_name: str) -> Work:
+    import timm
+    import torch
+
+    network = timm.create_model(timm_name, num_classes=2)
+    scans = torch.rand(len(LARGE_INPUT_LABELS), *IMAGE_SHAPE)
+    return default_audit(network, scans, LARGE_INPUT_LABELS)
+
+
+def main() -> None:
+    from xaudit.fixtures.mri import mri_cohort, write_cohort
+
+    measurements = {}
+    for rows in COHORT_ROWS:
+        measurements[f"{rows:,} rows"] = measure(long_table, rows)
+    for count in SCAN_COUNTS:
+        with tempfile.TemporaryDirectory() as temporary:
+            folder = Path(temporary, "cohort")
+            write_cohort(mri_cohort(count), folder)
+            measurements[f"{count:,} images of 64²"] = measure(scans_on_disk, folder)
+    for title, shape in SHAPES.items():
+        measurements[title] = measure(partial(shaped_table, **shape))
+    cases = len(LARGE_INPUT_LABELS)
+    measurements[f"{cases} volumes of {VOLUME_SHAPE[-1]}³"] = measure(volumes)
+    for name in TIMM_NETWORKS:
+        measurements[f"{cases} images, {name}"] = measure(large_images, name)
+    costs = {title: cost(measurement) for title, measurement in measurements.items()}
+    show("Default audits", costs)
 
 
 if __name__ == "__main__":
-    from xaudit.fixtures.mri import mri_cohort, write_cohort
-
-    with tempfile.TemporaryDirectory() as name:
-        for count in (1000, 10_000):
-            write_cohort(mri_cohort(count), Path(name, str(count)))
-        work = {f"{count:,} rows": (rows, count) for count in (20_000, 200_000)}
-        work |= {
-            f"{count:,} images of 64²": (scans, Path(name, str(count))) for count in (1000, 10_000)
-        }
-        work |= {
-            "300 features": (shaped, 300, 2, 2),
-            "50 classes": (shaped, 20, 50, 2),
-            "500 groups": (shaped, 20, 2, 500),
-        }
-        work |= {"10 volumes of 96³": (network, None, (1, 96, 96, 96))}
-        work |= {
-            f"10 images, {each}": (network, each, (3, 224, 224))
-            for each in ("densenet121", "vit_small_patch16_224")
-        }
-        found = {title: measure(*each) for title, each in work.items()}
-        show(
-            "Default audits",
-            {
-                title: {"seconds": f"{s:.1f}", "MiB": round(peak)}
-                for title, (s, peak, _) in found.items()
-            },
-        )
+    main()

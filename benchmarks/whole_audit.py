@@ -1,34 +1,88 @@
 """A whole audit of a table, against a script on scikit-learn, statsmodels, shap and Fairlearn.
 
-The script leaves out the report, leakage, robustness and stability, which xaudit also does.
+The script leaves out the report, leakage, robustness and stability, which xaudit also does. Where
+nothing reads a figure of the script's, it is computed for the time that it takes.
 """
 
 import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from timing import measure, public_data, show, versus
+from timing import Work, measure, public_data, show, versus
 
-RESAMPLES, EXPLAINED, BACKGROUND = 2000, 500, 20
+if TYPE_CHECKING:
+    from xgboost import XGBClassifier
+
+# The script does as much as xaudit does by default.
+THRESHOLD = 0.5
+RESAMPLES = 2000
+FOLDS = 5
+EXPLAINED_CASES = 500
+BACKGROUND_ROWS = 20
+MDMC_FEATURES = 5  # up to this many are removed
+MDMC_RANDOM_ORDERS = 20
+
+Metric = Callable[[np.ndarray, np.ndarray], float]
 
 
-def evaluate(labels, risks, groups):
-    import statsmodels.api as sm
+def read_table() -> pd.DataFrame:
+    table = pd.read_csv(public_data() / "elkharoua/alzheimers_disease_data.csv")
+    return table.drop(columns="DoctorInCharge")
+
+
+def our_audit() -> Work:
+    """The result is the AUROC and the faithfulness."""
+    import xaudit
+
+    def work() -> np.ndarray:
+        with tempfile.TemporaryDirectory() as folder:
+            result = xaudit.audit(
+                "xgboost",
+                read_table(),
+                "Diagnosis",
+                subject="PatientID",
+                groups=["Gender"],
+                out=Path(folder, "run"),
+                cache=False,
+            )
+        auroc = result.finding("auroc")
+        faithfulness = result.finding("faithfulness", explainer="shap")
+        return np.array([auroc.value, faithfulness.value])
+
+    return work
+
+
+def at_threshold(metric_of_decisions: Metric) -> Metric:
+    """The same metric, of labels and risks."""
+
+    def metric_of_risks(labels: np.ndarray, risks: np.ndarray) -> float:
+        return metric_of_decisions(labels, (risks >= THRESHOLD).astype(int))
+
+    return metric_of_risks
+
+
+def evaluate_with_peers(labels: np.ndarray, risks: np.ndarray, groups: pd.Series) -> float:
+    """Bootstrap eight metrics, four of them also by group, and fit the calibration.
+
+    Returns the AUROC.
+    """
     from fairlearn.metrics import MetricFrame, false_positive_rate
     from scipy.special import logit
     from sklearn import metrics
+    from statsmodels.api import Logit, add_constant
 
-    def at_threshold(rate):
-        return lambda y, s: rate(y, (s >= 0.5).astype(int))
-
-    by_group = {"auroc": metrics.roc_auc_score}
-    by_group |= {
-        each.__name__: at_threshold(each)
-        for each in (metrics.recall_score, metrics.f1_score, false_positive_rate)
-    }
-    # Fairlearn's resamples also give the overall intervals of those four.
+    # Fairlearn's resamples also give the overall intervals of these four.
     MetricFrame(
-        metrics=by_group,
+        metrics={
+            "auroc": metrics.roc_auc_score,
+            "recall": at_threshold(metrics.recall_score),
+            "f1": at_threshold(metrics.f1_score),
+            "false_positive_rate": at_threshold(false_positive_rate),
+        },
         y_true=labels,
         y_pred=risks,
         sensitive_features=groups,
@@ -36,112 +90,124 @@ def evaluate(labels, risks, groups):
         ci_quantiles=[0.025, 0.975],
         random_state=0,
     )
-    others = (
+
+    overall_metrics = (
         metrics.average_precision_score,
         metrics.brier_score_loss,
         metrics.log_loss,
         at_threshold(metrics.balanced_accuracy_score),
     )
-    for rows in np.random.default_rng(0).integers(len(labels), size=(RESAMPLES, len(labels))):
-        [each(labels[rows], risks[rows]) for each in others]
-    sm.Logit(labels, sm.add_constant(logit(risks.astype(float)))).fit(disp=False).conf_int()
+    resamples = np.random.default_rng(0).integers(len(labels), size=(RESAMPLES, len(labels)))
+    for rows in resamples:
+        for metric in overall_metrics:
+            metric(labels[rows], risks[rows])
+
+    log_odds = logit(risks.astype(float))
+    Logit(labels, add_constant(log_odds)).fit(disp=False).conf_int()
     return metrics.roc_auc_score(labels, risks)
 
 
-def table():
-    return pd.read_csv(public_data() / "elkharoua/alzheimers_disease_data.csv").drop(
-        columns="DoctorInCharge"
-    )
+@dataclass(frozen=True)
+class ExplainedFold:
+    """One fold's model, and the held-out cases that the script explains."""
+
+    model: "XGBClassifier"
+    cases: np.ndarray
+    labels: np.ndarray
+    background: np.ndarray
+    signs: np.ndarray  # cases × 1: whether the predicted class is the positive (1) or not (-1)
+
+    @property
+    def features(self) -> int:
+        return self.cases.shape[1]
+
+    def reversed(self, ranks: np.ndarray) -> np.ndarray:
+        return self.features - 1 - ranks
+
+    def log_odds_without(self, ranks: np.ndarray, removed: np.ndarray) -> np.ndarray:
+        """Cases × steps: the mean log-odds when so many features come from the background."""
+        keep = ranks[:, None] >= removed[:, None]
+        # Cases × steps × background rows × features.
+        mixed = np.where(keep[:, :, None], self.cases[:, None, None], self.background)
+        log_odds = self.model.predict(mixed.reshape(-1, self.features), output_margin=True)
+        return log_odds.reshape(mixed.shape[:3]).mean(axis=2)
 
 
-def ours():
-    import xaudit
-
-    def work():
-        with tempfile.TemporaryDirectory() as folder:
-            result = xaudit.audit(
-                "xgboost",
-                table(),
-                "Diagnosis",
-                subject="PatientID",
-                groups=["Gender"],
-                out=f"{folder}/run",
-                cache=False,
-            )
-        return np.array(
-            [result.finding("auroc").value, result.finding("faithfulness", explainer="shap").value]
-        )
-
-    return work
+def ranks_of(relevance: np.ndarray) -> np.ndarray:
+    """Within each row, from 0 for the most relevant."""
+    return (-relevance).argsort(axis=1).argsort(axis=1)
 
 
-def script():
-    import shap
+def faithfulness(
+    fold: ExplainedFold, ranks: np.ndarray, one_ranking: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """For each case, the area between its two removal curves, over their range."""
+    removed = np.arange(fold.features + 1)
+
+    def curves(order: np.ndarray) -> np.ndarray:
+        return fold.signs * fold.log_odds_without(order, removed)
+
+    most_first = curves(ranks)
+    least_first = curves(fold.reversed(ranks))
+    for control in (one_ranking, fold.reversed(one_ranking), rng.permuted(ranks, axis=1)):
+        curves(control)
+    area = np.trapezoid(least_first - most_first, dx=1 / fold.features)
+    return area / np.ptp(np.hstack([most_first, least_first]), axis=1)
+
+
+def mdmc(fold: ExplainedFold, one_ranking: np.ndarray, rng: np.random.Generator) -> None:
+    """The AUROC without the first few features: of the ranking, its reverse, and random ones."""
     from sklearn.metrics import roc_auc_score
+
+    removed = np.arange(1, MDMC_FEATURES + 1)
+    random_orders = [rng.permuted(one_ranking, axis=1) for _ in range(MDMC_RANDOM_ORDERS)]
+    for order in (one_ranking, fold.reversed(one_ranking), *random_orders):
+        for log_odds in fold.log_odds_without(order, removed).T:
+            roc_auc_score(fold.labels, log_odds)
+
+
+def peer_script() -> Work:
+    """As `our_audit`."""
+    from shap import TreeExplainer
     from sklearn.model_selection import StratifiedKFold
     from xgboost import XGBClassifier
 
-    def masked(model, cases, keep, background):
-        """Mean log-odds, cases × masks."""
-        mixed = np.where(keep[:, :, None], cases[:, None, None], background)
-        return (
-            model.predict(mixed.reshape(-1, cases.shape[1]), output_margin=True)
-            .reshape(mixed.shape[:3])
-            .mean(axis=2)
-        )
-
-    def work():
-        frame, random = table(), np.random.default_rng(0)
-        y, X = frame.Diagnosis.to_numpy(), frame.drop(columns=["Diagnosis", "PatientID"]).to_numpy()
-        risks, scores, features = np.zeros(len(y)), [], X.shape[1]
-        for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(X, y):
-            model = XGBClassifier(n_estimators=100, max_depth=4, learning_rate=0.08).fit(
-                X[train], y[train]
-            )
+    def work() -> np.ndarray:
+        table = read_table()
+        y = table.Diagnosis.to_numpy()
+        X = table.drop(columns=["Diagnosis", "PatientID"]).to_numpy()
+        rng = np.random.default_rng(0)
+        risks = np.zeros(len(y))
+        faithfulness_scores = []
+        for train, test in StratifiedKFold(FOLDS, shuffle=True, random_state=0).split(X, y):
+            model = XGBClassifier(n_estimators=100, max_depth=4, learning_rate=0.08)
+            model.fit(X[train], y[train])
             risks[test] = model.predict_proba(X[test])[:, 1]
-            few, background = (
-                random.choice(test, EXPLAINED // 5, replace=False),
-                X[random.choice(train, BACKGROUND)],
+
+            explained = rng.choice(test, EXPLAINED_CASES // FOLDS, replace=False)
+            fold = ExplainedFold(
+                model,
+                cases=X[explained],
+                labels=y[explained],
+                background=X[rng.choice(train, BACKGROUND_ROWS)],
+                signs=np.where(risks[explained, None] >= THRESHOLD, 1, -1),
             )
-            sign = np.where(risks[few] >= 0.5, 1, -1)[:, None]
-            values = sign * shap.TreeExplainer(
-                model, background, model_output="probability"
-            ).shap_values(X[few])
-            own, shared = (
-                (-each).argsort(1).argsort(1)
-                for each in (values, np.abs(values).mean(0, keepdims=True))
-            )
-            steps = np.arange(features + 1)[:, None]
-            orders = (
-                own,
-                features - 1 - own,
-                shared,
-                features - 1 - shared,
-                random.permuted(own, axis=1),
-            )
-            most, least, *_ = [
-                sign * masked(model, X[few], order[:, None] >= steps, background)
-                for order in orders
-            ]
-            scores += list(
-                np.trapezoid(least - most, dx=1 / features)
-                / np.ptp(np.hstack([most, least]), axis=1)
-            )
-            for order in (
-                shared,
-                features - 1 - shared,
-                *(random.permuted(shared, axis=1) for _ in range(20)),
-            ):
-                [
-                    roc_auc_score(y[few], each)
-                    for each in masked(model, X[few], order[:, None] >= steps[1:6], background).T
-                ]
-        return np.array([evaluate(y, risks, frame.Gender), np.mean(scores)])
+            explainer = TreeExplainer(model, fold.background, model_output="probability")
+            values = fold.signs * explainer.shap_values(fold.cases)
+            one_ranking = ranks_of(np.abs(values).mean(axis=0, keepdims=True))
+            faithfulness_scores.extend(faithfulness(fold, ranks_of(values), one_ranking, rng))
+            mdmc(fold, one_ranking, rng)
+        auroc = evaluate_with_peers(y, risks, table.Gender)
+        return np.array([auroc, np.mean(faithfulness_scores)])
 
     return work
 
 
-if __name__ == "__main__":
-    public_data()
-    row = versus(measure(ours), measure(script), lambda a, b: np.abs(a - b).max())
+def main() -> None:
+    public_data()  # ends early, if there is none
+    row = versus(measure(our_audit), measure(peer_script))
     show("A whole audit; the two draw their own folds", {"XGBoost on 2,149 × 32": row})
+
+
+if __name__ == "__main__":
+    main()
