@@ -52,7 +52,7 @@ def run_twice(spec: Path) -> dict[str, float]:
 def unavoidable_work(spec: Path) -> Work:
     """One pass of the backbone, and the fit of each head in each fold.
 
-    These are the steps of `DenseNetHybrid.fit`. The folds share the embeddings in memory.
+    These are the steps of `DenseNetHybrid.fit`. The folds share a cache that starts empty.
     """
     # Imported here, so that this is not timed.
     import timm  # noqa: F401
