@@ -15,7 +15,7 @@ from xaudit.evaluation.protocols.design import Design
 from xaudit.evaluation.protocols.trial import Fit, Trial, held_out
 from xaudit.evaluation.settings import Evaluation
 from xaudit.evaluation.stats.bootstrap import bootstrap
-from xaudit.evaluation.targets import TestedCohort
+from xaudit.evaluation.targets import TestedSplit
 from xaudit.models.model import Model
 from xaudit.record.finding import Finding, Flag
 
@@ -24,7 +24,7 @@ RESAMPLES = 200
 
 def run(check, target, seed=0, **settings):
     """All that the check yields, which must be what it declares."""
-    assert type(target) is check.of
+    assert isinstance(target, check.of)
     outputs = list(check(target, Evaluation(**{"resamples": RESAMPLES} | settings), seed))
     declared = {measure.name for measure in check.measures}
     assert {output.metric for output in outputs if isinstance(output, Finding)} <= declared
@@ -154,7 +154,7 @@ def under_test(cohort, *folds, external=False, **fields):
     if external:
         design = Design("away", folds, description="", internal=design)
     defaults = {"trains": True, "features": list(cohort.table), "from_class_folders": False}
-    return TestedCohort(cohort=cohort, design=design, **defaults | fields)
+    return TestedSplit(cohort=cohort, design=design, **defaults | fields)
 
 
 def model_of(risk_of, features, **fields):

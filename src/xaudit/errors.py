@@ -31,6 +31,8 @@ def about_model(name: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"Model '{name}': {error}") from error
+    except SystemExit as error:  # which would end the audit as if it had succeeded
+        raise InputError(f"Model '{name}': its code called sys.exit({error.code!r}).") from error
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:

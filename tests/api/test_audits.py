@@ -5,6 +5,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import SVC
 
+import xaudit
 from xaudit import InputError
 from xaudit.fixtures import faults
 from xaudit.fixtures.dementia import SIGNAL, dementia_cohort
@@ -80,3 +81,10 @@ def test_columns_that_cannot_be_checked_are_flagged_and_a_file_of_other_rows_is_
     np.save(tmp_path / "a.npy", np.ones((101, len(SIGNAL))))
     with pytest.raises(InputError, match="has 101 rows, but the audited table has 100"):
         audit(model, table, explainers=[tmp_path / "a.npy"])
+
+
+def test_a_model_fitted_on_false_and_true_takes_labels_of_0_and_1():
+    X = np.random.default_rng(0).normal(size=(40, 3))
+    model = LogisticRegression().fit(X, X[:, 0] > 0)
+    result = xaudit.audit(model, X, (X[:, 0] > 0) * 1, threshold=0.3, explainers=[])
+    assert result.finding("auroc").value > 0.95

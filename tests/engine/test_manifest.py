@@ -48,14 +48,16 @@ def test_a_path_within_it_and_an_import_path_are_kept():
     assert spec["models"]["m"]["load"] == "package.vendor:model"
 
 
-def test_a_parameter_is_cut_only_if_it_is_a_path_on_this_machine(tmp_path):
-    parameters = {
-        "backbones": [f"resnet18@{tmp_path}/w.pth", "resnet18@../w.pth", "resnet18@untrained"],
-        "log": f"{tmp_path}/not/yet/made",
-        "pattern": "/(a|b)/c",
-    }
-    assert describe_parameters(parameters) == {
-        "backbones": ["resnet18@w.pth", "resnet18@w.pth", "resnet18@untrained"],
-        "log": "made",
-        "pattern": "/(a|b)/c",
-    }
+@pytest.mark.parametrize("before", ["", "resnet18@", "sqlite://"])
+@pytest.mark.parametrize(
+    "folder", ["/gpfs/j doe/", "../", "a/../../", "C:\\Users\\me\\", "\\\\srv\\me\\", "//srv/me/"]
+)
+def test_a_parameter_that_is_a_path_keeps_only_its_name(before, folder):
+    assert describe_parameters({"p": [f"{before}{folder}w.pt"]}) == {"p": [f"{before}w.pt"]}
+
+
+@pytest.mark.parametrize(
+    "text", ["/(a|b)/c", "/ a / b", "net@untrained", "net@weights/w.pt", "a/b"]
+)
+def test_any_other_parameter_is_kept_whole(text):
+    assert describe_parameters(text) == text

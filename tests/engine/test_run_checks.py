@@ -32,6 +32,7 @@ def raising(error):
         (NotApplicable("no scans"), "not_run", "no scans", []),
         (Undefined("one class"), "undefined", "one class", ["undefined"]),
         (KeyError("patient 17"), "error", "crashed (KeyError)", ["error"]),
+        (SystemExit(0), "error", "crashed (SystemExit)", ["error"]),
     ],
 )
 def test_the_record_says_how_a_check_ended(error, status, reason, findings):
@@ -105,11 +106,9 @@ def test_a_crash_in_any_check_is_one_error_finding_and_the_run_goes_on(monkeypat
     ]
     monkeypatch.setattr(registry, "built_in_checks", lambda: broken)
     result = wide_audit()
-    crashes = [
-        run for check in result.results.checks for run in check.runs if run.status == "error"
-    ]
-    errors = [finding for finding in result.findings if finding.status == "error"]
-    assert len(errors) == len(crashes) > len(broken)
+    for check in broken:
+        assert "error" in [status for _, status, _ in runs_of(result, check.name)]
+    assert len(result.select("consensus_rank", cohort="main")) == 1
     assert "a check crashed" in str(result)
     assert "crashed (RuntimeError)" in result.to_html()
     assert not xaudit.gate(result)
@@ -128,3 +127,21 @@ def test_the_flag_of_a_check_that_had_no_target_is_not_credited_to_a_bare_functi
     of_explanations = xaudit.check(of=xaudit.Explained, flags=["odd"])(lambda *_: [])
     result = score(risks(100), checks=[of_explanations, lambda *_: []], gate={"block": ["odd"]})
     assert xaudit.gate(result).outcome == "fail"
+
+
+def test_code_that_exits_does_not_end_the_audit_as_a_success():
+    def leave(*_):
+        raise SystemExit(0)
+
+    assert audit(sound_model, dementia_cohort(40), explainers=[leave]).crashed
+    with pytest.raises(xaudit.InputError, match=r"called sys.exit\(0\)"):
+        audit(leave, dementia_cohort(40))
+
+
+@pytest.mark.parametrize(("gated", "outcome"), [("recipe", "pass"), ("fitted", "fail")])
+def test_the_folds_of_a_recipe_do_not_clear_a_fitted_model_of_overlap(gated, outcome):
+    models = {"recipe": "logistic", "fitted": sound_model}
+    gate = {"models": [gated], "block": ["subject_overlap"]}
+    result = audit(models, dementia_cohort(40), explainers=[], gate=gate)
+    (check,) = (check for check in xaudit.gate(result).checks if check.name == "subject_overlap")
+    assert check.outcome == outcome

@@ -62,6 +62,8 @@ def test_a_bare_function_under_explanations_gets_each_explainer_and_cannot_alter
         explained.values[:] = 0
         explained.attributions[0].values[:] = 0
         explained.sample.predictions.labels[:] = 0
+        explained.sample.predictions.subjects[:] = 0
+        explained.batches[0].cases["age"] = 0.0
 
     def run(*checks):
         explainers = [faults.sound_explainer, faults.misaligned_explainer]
@@ -91,3 +93,30 @@ def test_what_is_no_check_is_refused_and_what_is_no_finding_is_an_error():
         score(risks(100), checks=[xaudit.check(of=dict)(lambda *_: [])])
     result = score(risks(100), checks=[lambda *_: [0.5]])
     assert "only Findings and Flags" in result.finding("check <lambda>").reason
+
+
+def test_scores_of_different_cases_are_compared_on_those_that_both_have():
+    @xaudit.check(of=xaudit.Explained, measures=[ON_MEMORY])
+    def ages(explained, settings, seed):
+        rows = np.arange(len(explained))
+        kept = rows < 15 if explained.explainer.name == "sound_explainer" else rows >= 5
+        yield explained.scores(ON_MEMORY, explained.inputs.age).take(kept)
+
+    explainers = [faults.sound_explainer, faults.misaligned_explainer]
+    result = audit(faults.sound_model, dementia_cohort(20), explainers=explainers, checks=[ages])
+    difference = result.finding("on_memory_difference", explainer=..., versus=...)
+    assert (difference.value, difference.cases) == (0, 10)
+
+
+def test_what_a_folder_could_not_hold_costs_only_that_check():
+    def unbounded(*_):
+        yield xaudit.Finding(metric="share", value=1, where={"upto": np.inf})
+
+    @xaudit.check(of=xaudit.Explained, measures=[ON_MEMORY])
+    def infinite(explained, settings, seed):
+        yield explained.scores(ON_MEMORY, np.full(len(explained), np.inf))
+
+    table = dementia_cohort(40)
+    result = audit(faults.sound_model, table, groups=["sex"], checks=[unbounded, infinite])
+    errors = {finding.metric for finding in result.findings if finding.status == "error"}
+    assert errors == {"check unbounded", "on_memory"}

@@ -106,6 +106,8 @@ def _describe(cohort: Cohort, name: str) -> CohortInfo:
     if part.regions is not None:
         info.regions = len([region for region in part.regions if region])
         info.region_digest = digest_of(part.regions)
+    if part.structures:
+        info.atlas_digest = digest_of(part.structures.values())
     return info
 
 

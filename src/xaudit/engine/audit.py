@@ -7,7 +7,7 @@ from xaudit.engine.cache_keys import CacheKeys
 from xaudit.engine.check_across import check_across
 from xaudit.engine.executors import dask
 from xaudit.engine.executors.local import Executor, pickled_by_value
-from xaudit.engine.inputs import Inputs, Places, list_inputs, module_files
+from xaudit.engine.inputs import ModulesUsed, Places, list_inputs
 from xaudit.engine.job import Job
 from xaudit.engine.manifest import make_manifest
 from xaudit.engine.prepare import prepare
@@ -40,19 +40,19 @@ def run_audit(
         if any(candidate.on_torch for candidate in job.candidates.values()):
             manifest.hardware["device"] = str(runtime.device())
 
+    modules = ModulesUsed(spec, places)
+    executor = Executor(job, settings, modules, progress, resume)
     if scheduler:
-        executor: Executor = dask.DaskExecutor(
-            job, settings, progress, resume, address=scheduler, files=inputs.read_by_workers()
+        files = inputs.read_by_workers()
+        executor = dask.DaskExecutor(
+            job, settings, modules, progress, resume, address=scheduler, files=files
         )
-    else:
-        executor = Executor(job, settings, progress, resume)
     with pickled_by_value(places.own_modules().values()), executor:
         examined = run_tasks(job, CacheKeys(job, inputs, manifest), executor)
 
     runner = Runner(job.registry(), spec.seed, progress)
     check_across(runner, job, examined)
-    # A model may import more of the user's modules only once it is called.
-    manifest.inputs = Inputs(module_files(spec, places)).digests() | manifest.inputs
+    manifest.inputs = modules.digests() | manifest.inputs
     return assemble(
         cohort=job.cohort,
         models={name: _model_info(job, name, examined) for name in job.candidates},

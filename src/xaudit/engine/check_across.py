@@ -8,7 +8,13 @@ from xaudit.engine.run_checks import Runner
 from xaudit.engine.tasks import Examined, Pair
 from xaudit.evaluation.predictions import Predictions
 from xaudit.evaluation.protocols.design import Design
-from xaudit.evaluation.targets import ModelsOnCohort, ModelsOnCohorts, TestedCohort, Transfer
+from xaudit.evaluation.targets import (
+    ModelsOnCohort,
+    ModelsOnCohorts,
+    TestedCohort,
+    TestedSplit,
+    Transfer,
+)
 from xaudit.xai_validation.targets import ExplainerOnCohorts, Profile
 
 
@@ -48,11 +54,24 @@ def _check_design(runner: Runner, job: Job, design: Design) -> None:
         features={feature for candidate in candidates for feature in candidate.features},
         from_class_folders=bool(job.spec.data.images),
     )
+    _check_split(runner, job, TestedSplit(**vars(tested)))
     runner.run(tested, job.spec.evaluation)
     for number, fold in enumerate(design.folds, start=1):
         columns = {"cohort": design.cohort, "repeat": fold.repeat + 1, "fold": number}
         runner.gathered.add_cases("folds", job.cohort, fold.test, columns | {"part": "test"})
         runner.gathered.add_cases("folds", job.cohort, fold.tune, columns | {"part": "tune"})
+
+
+def _check_split(runner: Runner, job: Job, split: TestedSplit) -> None:
+    """Folds that were drawn for the recipes say nothing of what a fitted model was trained on."""
+    tested_so = []
+    for name, candidate in job.candidates.items():
+        if candidate.trainer or not split.design.generated:
+            tested_so.append(name)
+        else:
+            reason = "the model came fitted, and its training cases are not known"
+            runner.about(model=name).could_not_run(TestedSplit, "not_run", reason)
+    runner.speaking_for(tested_so).run(split, job.spec.evaluation)
 
 
 def _compare_models(

@@ -60,7 +60,7 @@ def _explain(runner: Runner, explainer: Explainer, chosen: Chosen) -> Explained 
     try:
         batches = track(runner.progress, stage, chosen.batches)
         attributions = [explainer.explain(batch) for batch in batches]
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         failed = failure(FAITHFULNESS.name, error, runner.where)
         runner.add(failed)
         takes_images = chosen.batches[0].model.view is not None

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path, PureWindowsPath
@@ -12,6 +13,18 @@ from pydantic import BaseModel
 from xaudit import cache
 from xaudit.data.spec import NamesFiles
 from xaudit.record.record import Manifest
+
+_OUTSIDE_PATH = re.compile(
+    r"""
+    (?: ^ | (?<=@) | (?<=://) )    # alone, after a backbone's name, or in a URL of a file
+    (?: /+ \w [\w .@~-]* /          # a folder at the root,
+      | [A-Za-z]: [\\/]            # a drive,
+      | \\\\ [\w.-]+ \\            # a server,
+      | (?: [\w .-]+ [\\/] )* \.\. [\\/]   # or a climb out of the spec's folder
+    ) .*
+    """,
+    re.VERBOSE,
+)
 
 
 def make_manifest(spec: BaseModel, seed: int, inputs: Mapping[str, str]) -> Manifest:
@@ -51,18 +64,17 @@ def describe(value: object, *, names_files: bool = False) -> Any:
 
 
 def describe_parameters(value: object) -> Any:
-    """An estimator's parameters. No schema says which are paths, so the machine is asked."""
+    """An estimator's parameters. No schema says which of them are paths, so their look decides."""
     if isinstance(value, Mapping):
         return {str(key): describe_parameters(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [describe_parameters(item) for item in value]
-    if isinstance(value, str):
-        # A backbone is "NAME@FILE".
-        name, at, rest = value.partition("@")
-        if at and not _is_path_here(value):
-            return name + at + describe(rest, names_files=_is_path_here(rest))
-        return describe(value, names_files=_is_path_here(value))
-    return describe(value)
+    if not isinstance(value, str):
+        return describe(value)
+    path = _OUTSIDE_PATH.search(value)
+    if path is None:
+        return value
+    return value[: path.start()] + PureWindowsPath(path.group()).name
 
 
 def _describe_key(table: BaseModel, key: str) -> Any:
@@ -71,14 +83,6 @@ def _describe_key(table: BaseModel, key: str) -> Any:
     if key in ("params", "tune", "quantus"):
         return describe_parameters(value)
     return describe(value, names_files=NamesFiles in field.metadata)
-
-
-def _is_path_here(text: str) -> bool:
-    """Whether it climbs out of its folder, or starts with a folder that this machine has."""
-    parts = Path(text).parts
-    if os.pardir in parts:
-        return True
-    return Path(text).is_absolute() and len(parts) > 1 and os.path.exists(Path(*parts[:2]))
 
 
 def _without_folders(text: str) -> str:

@@ -64,9 +64,10 @@ def prepare(spec: Spec, places: Places) -> Job:
     _require_libraries(spec, folder)
 
     cohort = read_cohort(spec, places.data.absolute(), cached=runtime.current.get().cache)
-    # A check that does not declare itself may give its findings any model, cohort or group.
-    if all(check.declared for check in users_checks):
-        spec.gate.check_names(spec.models, list(cohort.sources.categories), list(cohort.groups))
+    groups = list(cohort.groups)
+    if users_checks:  # which may form groups of their own
+        groups += [str(rule.where["group"]) for rule in spec.gate.rule if "group" in rule.where]
+    spec.gate.check_names(spec.models, list(cohort.sources.categories), groups)
     candidates = {}
     for name in spec.models:
         with about_model(name):

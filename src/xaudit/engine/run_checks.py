@@ -1,6 +1,6 @@
 """The one place where checks run. A crash costs only that check, and each run is recorded."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -27,6 +27,7 @@ class Runner:
     model: str | None = None
     cohort: str | None = None
     where: Where = field(default_factory=dict)
+    speaks_for: Sequence[str] = ()  # the models that its checks cover, if not all
 
     def about(self, *, model: str | None = None, cohort: str | None = None) -> "Runner":
         """A runner for one model or cohort, which gathers into the same place."""
@@ -35,6 +36,10 @@ class Runner:
     def narrowed(self, where: Where) -> "Runner":
         """A runner whose findings all have these keys, such as their explainer."""
         return replace(self, where=self.where | where)
+
+    def speaking_for(self, models: Sequence[str]) -> "Runner":
+        """A runner whose checks run once, and count as run for each of these models."""
+        return replace(self, speaks_for=models)
 
     def run(self, target: object, settings: Any, stage: str | None = None) -> list[CaseScores]:
         """Run each check of this type of target. Returns the scores that they gave for each case.
@@ -72,7 +77,7 @@ class Runner:
         except NotApplicable as why:
             self._record(check, "not_run", str(why))
             return []
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             failed = failure(check.failure_name, error, self.where)
             self._record(check, failed.status, failed.reason)
             return [failed]
@@ -81,8 +86,12 @@ class Runner:
         return outputs
 
     def _record(self, check: Check, status: Status, reason: str | None) -> None:
-        run = CheckRun(where=self.where, status=status, reason=reason)
-        self.gathered.runs.append((check.name, self._owned(run)))
+        models: Sequence[str | None] = self.speaks_for or [self.model]
+        for model in models:
+            run = CheckRun(
+                model=model, cohort=self.cohort, where=self.where, status=status, reason=reason
+            )
+            self.gathered.runs.append((check.name, run))
 
     def _owned(self, entry: E) -> E:
         """An entry about several models or cohorts keeps the one that its check gave it."""

@@ -1,9 +1,12 @@
 """The checks that a spec names become `Check`s like xaudit's own."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 from xaudit.engine.spec import ScoreSpec, Spec
 from xaudit.errors import InputError, ModelError
@@ -50,7 +53,7 @@ def _as_check(entry: Any, target_type: type) -> Check:
 def _on_a_copy(
     function: CheckFunction, target: Sample | Explained, settings: Any, seed: int
 ) -> Iterator[Finding | Flag | CaseScores]:
-    """A user's check may alter its arrays in place, and the later checks must not see that."""
+    """A check may alter the predictions, inputs or attributions, and later ones must not see it."""
     if isinstance(target, Sample):
         target = _copy_of(target)
     else:
@@ -58,17 +61,19 @@ def _on_a_copy(
             replace(attribution, values=attribution.values.copy())
             for attribution in target.attributions
         ]
-        target = replace(target, sample=_copy_of(target.sample), attributions=attributions)
+        batches = [batch.with_cases(batch.cases.copy()) for batch in target.batches]
+        target = replace(
+            target, sample=_copy_of(target.sample), batches=batches, attributions=attributions
+        )
     for output in function(target, settings, seed):
         is_scores = isinstance(output, CaseScores) and isinstance(target, Explained)
         if not (is_scores or isinstance(output, Finding | Flag)):
             raise ModelError("a check must yield only Findings and Flags")
+        if isinstance(output, CaseScores) and np.isinf(output.values).any():
+            raise ModelError("a case's score is infinite; use NaN to leave a case out")
         yield output
 
 
 def _copy_of(sample: Sample) -> Sample:
-    predictions = sample.predictions
-    copied = replace(
-        predictions, scores=predictions.scores.copy(), labels=predictions.labels.copy()
-    )
-    return Sample(copied, sample.weights)
+    weights = replace(sample.weights, units=sample.weights.units.copy())
+    return Sample(deepcopy(sample.predictions), weights)

@@ -39,6 +39,11 @@ class Check:
         return self.function(target, settings, seed)
 
     @property
+    def __name__(self) -> str:
+        """As a function has, so that a manifest names it in the same way."""
+        return self.name
+
+    @property
     def failure_name(self) -> str:
         """The metric of the finding that stands for this check when it cannot finish."""
         if self.fails_as:
@@ -103,7 +108,7 @@ def function_name(function: object) -> str:
     return getattr(function, "__name__", type(function).__name__)
 
 
-def failure(metric: str, error: Exception, where: Where) -> Finding:
+def failure(metric: str, error: BaseException, where: Where) -> Finding:
     """The finding that stands in for what `error` prevented."""
     if isinstance(error, Undefined):
         return error.finding(metric, where=where)

@@ -33,6 +33,10 @@ class TestedCohort:
         return self.cohort.take(self.cohort.cases_of(self.design.cohort))
 
 
+class TestedSplit(TestedCohort):
+    """The same, for checks of what lies on both sides. They speak only for the models so tested."""
+
+
 @dataclass(frozen=True, eq=False)
 class Rerunnable:
     """A trial within one cohort, with all that is needed to run it again in another way."""

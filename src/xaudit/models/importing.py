@@ -2,6 +2,7 @@
 
 import importlib
 import sys
+import sysconfig
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import reduce
@@ -15,6 +16,7 @@ from xaudit import extras
 from xaudit.errors import InputError
 
 _FOLDERS_OF_LIBRARIES = {"site-packages", "dist-packages"}
+_STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 
 
 def import_object(path: str) -> Any:
@@ -38,32 +40,51 @@ def importing_from(folder: Path) -> Iterator[Callable[[], dict[str, ModuleType]]
     Otherwise a second audit in one process would get the first one's `vendor` module. The
     function that is yielded lists those imported so far.
     """
+    folder = folder.resolve()
     packages = {path.stem for path in folder.glob("*.py")}
     packages |= {path.name for path in folder.iterdir() if path.is_dir()}
     packages -= {"__main__", *sys.stdlib_module_names}
+    hidden = {name: sys.modules.pop(name) for name in imported_from(packages)}
+    already_imported = set(sys.modules)
 
-    def withdraw() -> dict[str, ModuleType]:
-        return {name: sys.modules.pop(name) for name in _imported(packages)}
+    def own_modules() -> dict[str, ModuleType]:
+        # A module may put a subfolder on the path, and import others from there under any name.
+        new = {name.partition(".")[0] for name in sys.modules.keys() - already_imported}
+        from_within = {
+            name: module
+            for name, module in imported_from(new).items()
+            if name not in already_imported and _lies_in(module, folder)
+        }
+        return imported_from(packages) | from_within
 
-    hidden = withdraw()
-    entry = str(folder.resolve())
     wrote_no_bytecode = sys.dont_write_bytecode
     sys.dont_write_bytecode = True  # bytecode misses an edit made within the same second
-    sys.path.insert(0, entry)
+    sys.path.insert(0, str(folder))
     importlib.invalidate_caches()
     try:
-        yield lambda: _imported(packages)
+        yield own_modules
     finally:
-        sys.path.remove(entry)
+        sys.path.remove(str(folder))
         sys.dont_write_bytecode = wrote_no_bytecode
-        withdraw()
+        for name in own_modules():
+            del sys.modules[name]
         sys.modules.update(hidden)
 
 
-def imported_files(packages: Collection[str]) -> dict[str, Path]:
-    """By name, the file of each of the user's modules that has been imported from these packages."""
-    files = {name: _file_of(module) for name, module in _imported(packages).items()}
-    return {name: file for name, file in sorted(files.items()) if file and file.is_file()}
+def imported_from(packages: Collection[str]) -> dict[str, ModuleType]:
+    """The user's modules in these packages. For xaudit's own and a library's, versions stand."""
+    modules = {}
+    for name, module in list(sys.modules.items()):
+        package = name.partition(".")[0]
+        if package in packages and package != "xaudit" and not _is_installed(module):
+            modules[name] = module
+    return modules
+
+
+def file_of(module: ModuleType) -> Path | None:
+    """None for a module that is built in, or a package that is only a folder."""
+    file = getattr(module, "__file__", None)
+    return Path(file) if isinstance(file, str) else None
 
 
 def locate_module(name: str, folder: Path) -> Path | None:
@@ -92,23 +113,15 @@ def _specs_of(package: str, folder: Path) -> Iterator[ModuleSpec]:
         yield elsewhere
 
 
-def _imported(packages: Collection[str]) -> dict[str, ModuleType]:
-    """Neither xaudit's own modules nor an installed library's, for which versions stand."""
-    modules = {}
-    for name, module in list(sys.modules.items()):
-        package = name.partition(".")[0]
-        if package in packages and package != "xaudit" and not _is_installed(module):
-            modules[name] = module
-    return modules
-
-
-def _file_of(module: ModuleType) -> Path | None:
-    file = getattr(module, "__file__", None)
-    return Path(file) if isinstance(file, str) else None
+def _lies_in(module: ModuleType, folder: Path) -> bool:
+    file = file_of(module)
+    return file is not None and file.is_file() and file.resolve().is_relative_to(folder)
 
 
 def _is_installed(module: ModuleType) -> bool:
     """A library's submodule may have no file, so its package decides."""
     package = sys.modules.get(getattr(module, "__name__", "").partition(".")[0], module)
-    files = filter(None, [_file_of(module), _file_of(package)])
-    return any(_FOLDERS_OF_LIBRARIES.intersection(file.parts) for file in files)
+    for file in filter(None, [file_of(module), file_of(package)]):
+        if _FOLDERS_OF_LIBRARIES.intersection(file.parts) or file.is_relative_to(_STANDARD_LIBRARY):
+            return True
+    return False

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, FiniteFloat, model_validator
 
-Where = dict[str, str | int | float]
+Where = dict[str, str | int | FiniteFloat]
 Status = Literal["ok", "undefined", "not_run", "error"]
 Severity = Literal["high", "medium", "low"]
 

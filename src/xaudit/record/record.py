@@ -29,6 +29,7 @@ class CohortInfo(BaseModel):
     missing_cells: int
     digest: str
     region_digest: str | None = None
+    atlas_digest: str | None = None
 
 
 class ModelInfo(BaseModel):

@@ -4,9 +4,11 @@ import sys
 import numpy as np
 import pytest
 from helpers import cli
+from PIL import Image
 
 import xaudit
 from xaudit.fixtures.dementia import dementia_cohort
+from xaudit.fixtures.mri import mri_cohort, write_cohort
 
 SPEC = """
 [data]
@@ -25,11 +27,32 @@ load = "vendor.nets.main:model"
 background = "background.csv"
 explainers = ["attributions.npy"]
 """
+WITH_ATLAS = """
+[data]
+table = "patients.csv"
+label = "diagnosis"
+features = ["age"]
+image = "image"
+regions = "boxes.csv"
+atlas = "atlas.png"
+structures = { top = [1] }
+[protocol]
+folds = 2
+[models.m]
+recipe = "logistic"
+explainers = []
+"""
 MODULES = {
     "vendor/__init__.py": "",
     "vendor/nets/main.py": "from vendor.nets.layers import model",
     "vendor/nets/layers.py": "def model(table):\n    from late import risk\n    return risk(table)",
-    "late.py": "from xaudit.fixtures.faults import sound_model as risk",
+    "late.py": (
+        "import pathlib, sys\n"
+        "sys.path.insert(0, source := str(pathlib.Path(__file__).parent / 'src'))\n"
+        "from hidden import risk\n"
+        "sys.path.remove(source)"
+    ),
+    "src/hidden.py": "from xaudit.fixtures.faults import sound_model as risk",
     "my_checks.py": "def nothing(*_):\n    return []",
 }
 INPUTS = ["t.csv", "other.csv", "background.csv", "attributions.npy", *MODULES]
@@ -40,6 +63,7 @@ def audited(tmp_path_factory):
     """A project with its run, in a folder whose name is like that of installed packages."""
     folder = tmp_path_factory.mktemp("project") / "model-packages"
     (folder / "vendor/nets").mkdir(parents=True)
+    (folder / "src").mkdir()
     for seed, name in enumerate(["t", "other", "background"]):
         dementia_cohort(40, seed=seed).to_csv(folder / f"{name}.csv", index=False)
     np.save(folder / "attributions.npy", np.random.default_rng(0).normal(size=(40, 12)))
@@ -60,7 +84,7 @@ def project(audited, tmp_path, monkeypatch):
 def test_an_unchanged_project_verifies_also_when_moved_and_none_of_its_code_runs(project):
     verification = xaudit.verify("run", "audit.toml")
     assert verification and verification.unchecked == []
-    assert not {"vendor", "late", "my_checks"} & sys.modules.keys()
+    assert not {"vendor", "late", "hidden", "my_checks"} & sys.modules.keys()
     assert xaudit.verify("run", rerun="audit.toml").checked[-1] == "its findings, recomputed"
 
 
@@ -113,3 +137,53 @@ def test_forged_findings_are_found_by_rerunning(project):
 def test_other_cases_are_found(project):
     dementia_cohort(41).to_csv("t.csv", index=False)
     assert "of cohort 'main' are not those of the run" in cli("verify", "run").output
+
+
+@pytest.mark.parametrize(("old", "new"), [("vendor.nets.main", "other"), (":nothing", ":all")])
+def test_a_spec_that_names_other_code_is_not_verified(project, old, new):
+    (project / "audit.toml").write_text(SPEC.replace(old, new))
+    (problem,) = xaudit.verify("run", "audit.toml").problems
+    assert problem.endswith("is not that of the run.")
+
+
+def test_data_that_are_not_at_hand_are_said_to_be_unchecked(project):
+    (project / "t.csv").unlink()
+    assert "Not checked: its inputs" in cli("verify", "run").output
+
+
+def test_a_resumed_run_lists_the_same_modules_and_notices_a_late_import_change(project):
+    first = xaudit.run("audit.toml", resume=True)
+    assert xaudit.run("audit.toml", resume=True).manifest.inputs == first.manifest.inputs
+    (project / "src/hidden.py").write_text("def risk(table):\n    return table.age / 200")
+    changed = xaudit.run("audit.toml", resume=True)
+    assert changed.findings == xaudit.run("audit.toml", cache=False).findings != first.findings
+
+
+def test_each_of_two_findings_with_one_name_is_compared(project):
+    source = (
+        "import secrets, xaudit\n"
+        "def nothing(*_):\n"
+        "    yield xaudit.Finding(metric='share', value=secrets.randbits(40))\n"
+        "    yield xaudit.Finding(metric='share', value=1)"
+    )
+    (project / "my_checks.py").write_text(source)
+    xaudit.run("audit.toml", "twins")
+    assert "share (m, main, {}) was" in repr(xaudit.verify("twins", rerun="audit.toml"))
+
+
+def test_another_atlas_is_found_and_is_not_comparable(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_cohort(mri_cohort(12), tmp_path)
+    (tmp_path / "audit.toml").write_text(WITH_ATLAS)
+
+    def paint_atlas(rows):
+        labels = np.zeros((64, 64), np.uint8)
+        labels[:rows] = 1
+        Image.fromarray(labels).save("atlas.png")
+
+    paint_atlas(10)
+    xaudit.run("audit.toml", "run")
+    assert xaudit.verify("run", "audit.toml")
+    paint_atlas(20)
+    assert "The atlas of cohort 'main'" in repr(xaudit.verify("run", "audit.toml"))
+    assert xaudit.gate(xaudit.run("audit.toml"), "run").outcome == "not comparable"

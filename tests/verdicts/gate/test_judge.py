@@ -37,7 +37,7 @@ def test_a_figure_without_an_interval_is_taken_as_exact():
     }
 
 
-@pytest.mark.parametrize("before", [None, [], [failed("recall", "too few", "undefined")]])
+@pytest.mark.parametrize("before", [None, []])
 def test_a_margin_without_an_earlier_figure_is_no_limit(before):
     now = finding("recall", 0.5)
     baseline = None if before is None else record(*before, rules=MARGIN)

@@ -13,6 +13,7 @@ from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import threadpool_limits
 
 from xaudit import cache
+from xaudit.engine.inputs import ModulesUsed
 from xaudit.engine.job import Job
 from xaudit.engine.progress import Progress
 from xaudit.models import runtime
@@ -31,6 +32,7 @@ class Task:
 class Executor(AbstractContextManager["Executor"]):
     job: Job
     settings: runtime.Runtime
+    modules: ModulesUsed
     progress: Progress | None = None
     resume: bool = False
 
@@ -43,8 +45,11 @@ class Executor(AbstractContextManager["Executor"]):
         is_trusted = task.built_in or self.resume
         if not (self.settings.cache and task.key and is_trusted):
             return None
-        pickled = cache.store().get(task.key)
-        return None if pickled is None else pickle.loads(pickled)
+        entry = cache.store().get(task.key)
+        if entry is None:
+            return None
+        modules, pickled = entry
+        return pickle.loads(pickled) if self.modules.adopt(modules) else None
 
     def results(self, stage: str, tasks: Sequence[Task]) -> dict[Task, Any]:
         """Each task's result, from the cache or by running it."""
@@ -62,8 +67,9 @@ class Executor(AbstractContextManager["Executor"]):
     def _keep(self, task: Task, result: Any) -> None:
         if not (self.settings.cache and task.key and task.worth_keeping(result)):
             return
+        modules = {} if task.built_in else self.modules.digests()
         try:
-            cache.store().set(task.key, cloudpickle.dumps(result))
+            cache.store().set(task.key, (modules, cloudpickle.dumps(result)))
         except (pickle.PicklingError, TypeError, OSError) as error:
             logging.getLogger("xaudit").debug("A result was not cached: %s", error)
 

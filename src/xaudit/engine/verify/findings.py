@@ -30,13 +30,19 @@ def changed_findings(record: Record, path: Path, data_folder: Path | None) -> It
 
 def _by_name(record: Record) -> dict[str, Finding]:
     """A flag counts as a finding that it is raised."""
-    named = {}
+    alike: dict[str, list[Finding]] = {}
     for flag in record.flags:
         name = f"The flag '{flag.kind}' ({flag.model}, {flag.cohort}, {flag.about})"
-        named[name] = Finding(metric=flag.kind, value=1)
+        alike.setdefault(name, []).append(Finding(metric=flag.kind, value=1))
     for finding in record.findings:
         where = dict(sorted(finding.where.items()))
-        named[f"{finding.metric} ({finding.model}, {finding.cohort}, {where})"] = finding
+        name = f"{finding.metric} ({finding.model}, {finding.cohort}, {where})"
+        alike.setdefault(name, []).append(finding)
+
+    named = {}
+    for name, findings in alike.items():  # two of the user's checks may give the same measure
+        for number, finding in enumerate(findings, start=1):
+            named[name if number == 1 else f"{name}, number {number}"] = finding
     return named
 
 

@@ -1,17 +1,17 @@
 """Whether the files at hand are those that a run read. None of the spec's code is run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from xaudit.data.cohort import Cohort
 from xaudit.data.regions.region import digest_of
-from xaudit.engine.inputs import MODULE, InputFile, Places, is_built_in, named_files
+from xaudit.engine.inputs import MODULE, Places, is_built_in, locate_modules, named_files
 from xaudit.engine.manifest import describe
 from xaudit.engine.prepare import read_cohort
 from xaudit.engine.spec import Spec, read_spec
 from xaudit.errors import InputError
-from xaudit.models.importing import locate_module
 from xaudit.record.record import Record
 
 
@@ -28,6 +28,8 @@ def is_spec_of(record: Record, path: Path) -> bool:
         described = describe(read_spec(path))
     except InputError:
         return False
+    if _code_named(described) != _code_named(record.manifest.spec):
+        return False
     return all(described[table] == record.manifest.spec.get(table) for table in ("data", "models"))
 
 
@@ -37,7 +39,7 @@ def compare_inputs(record: Record, path: Path, data_folder: Path | None) -> Comp
     places = Places(path.parent, data_folder or path.parent)
     cohort = read_cohort(spec, places.data)
     recorded = _recorded(record)
-    at_hand = [*named_files(spec, places, run_users_code=False), *_modules(recorded, places)]
+    at_hand = [*named_files(spec, places, run_users_code=False), *locate_modules(recorded, places)]
     files = {file.role: file for file in at_hand}
 
     comparison = Comparison()
@@ -52,6 +54,7 @@ def compare_inputs(record: Record, path: Path, data_folder: Path | None) -> Comp
     for role, file in files.items():
         if role not in recorded:
             comparison.changed.append(f"The spec names {file.path}, which the run did not read.")
+    comparison.changed.extend(_other_code(record, spec))
     comparison.changed.extend(_changed_cohorts(record, cohort))
     return comparison
 
@@ -62,12 +65,24 @@ def _recorded(record: Record) -> dict[str, str]:
     return {role: inputs[role] for role in inputs if not role.startswith(f"{MODULE}xaudit.")}
 
 
-def _modules(roles: dict[str, str], places: Places) -> Iterator[InputFile]:
-    for role in roles:
-        if role.startswith(MODULE):
-            path = locate_module(role.removeprefix(MODULE), places.spec)
-            if path:
-                yield InputFile(role, path)
+def _other_code(record: Record, spec: Spec) -> Iterator[str]:
+    """The modules are looked up from the record, so the spec must name what the run's did."""
+    ours = _code_named(describe(spec))
+    theirs = _code_named(record.manifest.spec)
+    for key in theirs | ours:
+        if ours.get(key) != theirs.get(key):
+            yield f"The spec's `{key}` is not that of the run."
+
+
+def _code_named(spec: Mapping[str, Any]) -> dict[str, Any]:
+    """Each key of a described spec that can name code, where it is set."""
+    named = {}
+    for table in ("evaluation", "explanations"):
+        named[f"{table}.checks"] = spec.get(table, {}).get("checks")
+    for name, model in spec.get("models", {}).items():
+        for key in ("recipe", "load", "explainers"):
+            named[f"models.{name}.{key}"] = model[key]
+    return {key: value for key, value in named.items() if value}
 
 
 def _is_behind_code(role: str, spec: Spec) -> bool:
@@ -85,3 +100,5 @@ def _changed_cohorts(record: Record, cohort: Cohort) -> Iterator[str]:
         regions = None if part.regions is None else digest_of(part.regions)
         if not len(part) or part.digest() != info.digest or regions != info.region_digest:
             yield f"The cases, images or regions of cohort '{name}' are not those of the run."
+        if info.atlas_digest and info.atlas_digest != digest_of(part.structures.values()):
+            yield f"The atlas of cohort '{name}' is not that of the run."

@@ -88,7 +88,8 @@ def _check_inputs(
     except (InputError, OSError):
         if required:
             raise
-        return  # the data are simply not at hand
+        result.unchecked.append("its inputs, whose data are not at hand")
+        return
     result.checked.append("the input files that its spec names")
     result.problems.extend(comparison.changed)
     result.unchecked.extend(comparison.behind_code)

@@ -15,15 +15,15 @@ from xaudit.evaluation.checks.across_the_split import (
     severity_of_copies,
 )
 from xaudit.evaluation.settings import Evaluation
-from xaudit.evaluation.targets import TestedCohort
+from xaudit.evaluation.targets import TestedSplit
 from xaudit.record.finding import Flag
 from xaudit.record.flags import DUPLICATE_ROWS
 
 _MOST_BY_CHANCE = 0.01  # the share of the repeated rows that coincidence may explain
 
 
-@check(of=TestedCohort, flags=[DUPLICATE_ROWS])
-def duplicate_rows(tested: TestedCohort, settings: Evaluation, seed: int) -> Iterator[Flag]:
+@check(of=TestedSplit, flags=[DUPLICATE_ROWS])
+def duplicate_rows(tested: TestedSplit, settings: Evaluation, seed: int) -> Iterator[Flag]:
     """Whether a tested row has an exact copy in the training data or in another cohort."""
     cohort = tested.cohort
     design = tested.design

@@ -11,13 +11,13 @@ from xaudit.evaluation.checks.across_the_split import (
     severity_of_copies,
 )
 from xaudit.evaluation.settings import Evaluation
-from xaudit.evaluation.targets import TestedCohort
+from xaudit.evaluation.targets import TestedSplit
 from xaudit.record.finding import Flag
 from xaudit.record.flags import NEAR_DUPLICATES
 
 
-@check(of=TestedCohort, flags=[NEAR_DUPLICATES])
-def near_duplicates(tested: TestedCohort, settings: Evaluation, seed: int) -> Iterator[Flag]:
+@check(of=TestedSplit, flags=[NEAR_DUPLICATES])
+def near_duplicates(tested: TestedSplit, settings: Evaluation, seed: int) -> Iterator[Flag]:
     """Whether a tested scan looks like one in the training data or in another cohort."""
     design = tested.design
     if tested.cohort.likeness is None:

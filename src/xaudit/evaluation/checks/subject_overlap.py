@@ -8,13 +8,13 @@ from xaudit.data.arrays import count
 from xaudit.evaluation.check import NotApplicable, check
 from xaudit.evaluation.checks.across_the_split import matching_cases, other_side, require_two_sides
 from xaudit.evaluation.settings import Evaluation
-from xaudit.evaluation.targets import TestedCohort
+from xaudit.evaluation.targets import TestedSplit
 from xaudit.record.finding import Flag
 from xaudit.record.flags import SUBJECT_OVERLAP
 
 
-@check(of=TestedCohort, flags=[SUBJECT_OVERLAP])
-def subject_overlap(tested: TestedCohort, settings: Evaluation, seed: int) -> Iterator[Flag]:
+@check(of=TestedSplit, flags=[SUBJECT_OVERLAP])
+def subject_overlap(tested: TestedSplit, settings: Evaluation, seed: int) -> Iterator[Flag]:
     """Whether a tested subject is also in the training data or in another cohort."""
     cohort = tested.cohort
     require_two_sides(tested.design)
@@ -30,7 +30,7 @@ def subject_overlap(tested: TestedCohort, settings: Evaluation, seed: int) -> It
     )
 
 
-def _require_known_subjects(tested: TestedCohort) -> None:
+def _require_known_subjects(tested: TestedSplit) -> None:
     """That no subject number is shared says nothing, unless those numbers stand for people."""
     cohort = tested.cohort
     cases = np.concatenate([fold.cases for fold in tested.design.folds])

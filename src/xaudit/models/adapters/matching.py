@@ -35,18 +35,25 @@ def match_classes(native: object, stated: list[str] | None, classes: tuple[str, 
         stated = _numbered_from_zero(classes)
 
     names = stated if stated else declared
-    order = [find_class(name, classes) for name in names]
+    order = [_class_of(name, classes) for name in names]
     if len(order) != len(classes) or set(order) != set(classes):
         raise InputError(
             f"its classes are {listing(names)}, but the labels are "
             f"{listing(classes)}. List the label for each of its outputs, in order, under `classes`."
         )
-    declared_order = [find_class(name, classes) for name in declared]
+    declared_order = [_class_of(name, classes) for name in declared]
     if set(declared_order) == set(classes) and declared_order != order:
         raise InputError(
             f"`classes` contradicts its own order, {listing(declared_order)}. Remove `classes`."
         )
     return np.array([classes.index(str(name)) for name in order])
+
+
+def _class_of(name: object, classes: tuple[str, ...]) -> str | None:
+    """A model that was fitted on False and True has the classes 0 and 1, as in Python."""
+    if isinstance(name, bool) and set(classes) == {"0", "1"}:
+        return str(int(name))
+    return find_class(name, classes)
 
 
 def _numbered_from_zero(classes: tuple[str, ...]) -> list[str]:

@@ -20,6 +20,7 @@ def catalogue() -> dict[str, Measure]:
     return {measure.name: measure for measure in measures}
 
 
+@cache
 def usual_name(spelling: str) -> str:
     """The name of a measure as findings have it: "ROC AUC" gives "auroc"."""
     name = re.sub(r"[ -]+", "_", spelling.strip().lower())

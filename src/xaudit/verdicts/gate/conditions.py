@@ -58,6 +58,9 @@ def _conditions(record: Record) -> Iterator[_Condition]:
     for name, cohort in results.cohorts.items():
         yield _Condition(f"the number of cases in '{name}'", cohort.cases)
         yield _Condition(f"the regions of '{name}'", cohort.region_digest, shown=False)
+        if cohort.atlas_digest:
+            structures = f"the structures of the atlas of '{name}'"
+            yield _Condition(structures, cohort.atlas_digest, shown=False)
         if not only_scores:
             cases = f"the cases of '{name}' (their values, labels, images or subjects)"
             yield _Condition(cases, cohort.digest, shown=False)

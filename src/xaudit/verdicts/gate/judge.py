@@ -89,6 +89,8 @@ class RuleJudge:
         better = self.scope.better
         if margin is None or better is None:
             return
+        if before is not None and before.value is None and self.scope.asked:
+            yield Comparison("not comparable", f"The baseline has no figure: {before.reason}.")
         if before is not None and before.value is not None:
             try:
                 difference = change(self.run, self.baseline, now, before)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from xaudit.record.finding import Finding, Where
+from xaudit.record.measures.catalogue import usual_name
 from xaudit.record.measures.explanations import IOU
 from xaudit.record.measures.measure import Direction
 from xaudit.record.record import CheckRun, Record
@@ -72,7 +73,10 @@ class Scope:
 
     def named(self, record: Record) -> list[Finding]:
         """The findings that fit the rule's measure and `where`, of any model and cohort."""
-        findings = [finding for finding in record.findings if finding.metric == self.metric]
+        # A bare function may spell its metric as a rule does, such as "sensitivity" or "MyScore".
+        findings = [
+            finding for finding in record.findings if usual_name(finding.metric) == self.metric
+        ]
         if self.asked:
             return [finding for finding in findings if finding.is_narrowed_to(self.rule.where)]
         headlines = [finding for finding in findings if finding.where.keys() <= {"explainer"}]
@@ -135,7 +139,7 @@ def _keyed(findings: Sequence[Finding]) -> dict[Key, Finding]:
     seen: Counter[object] = Counter()
     for finding in findings:
         where = tuple(sorted(finding.where.items()))
-        place = (finding.model, finding.cohort, where)
+        place = (finding.metric, finding.model, finding.cohort, where)
         seen[place] += 1
         key = Key(finding.metric, finding.model, finding.cohort, where, repeat=seen[place])
         keyed[key] = finding

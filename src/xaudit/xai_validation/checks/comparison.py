@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 
+import numpy as np
+
 from xaudit.evaluation.check import Check, NotApplicable, check
 from xaudit.evaluation.intervals import Undefined, scale_of_difference, with_holm
 from xaudit.record.finding import Finding, Where
@@ -68,7 +70,9 @@ def _by_group(scores: CaseScores, smallest_group: int) -> Iterator[Finding]:
 
 def _paired_differences(family: Sequence[CaseScores], measure: Measure) -> list[Finding]:
     findings = []
-    for first, second in combinations(family, 2):
+    for one, other in combinations(family, 2):
+        first = _shared_with(one, other)
+        second = _shared_with(other, one)
         differences = replace(
             first,
             metric=measure.name,
@@ -77,3 +81,8 @@ def _paired_differences(family: Sequence[CaseScores], measure: Measure) -> list[
         )
         findings.append(differences.finding({"versus": second.where["explainer"]}, null=0.0))
     return with_holm(findings)
+
+
+def _shared_with(scores: CaseScores, other: CaseScores) -> CaseScores:
+    """A user's check may score other cases for each explainer. All keep the same order."""
+    return scores.take(np.isin(scores.sample.predictions.cases, other.sample.predictions.cases))
