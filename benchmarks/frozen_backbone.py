@@ -58,7 +58,7 @@ def unavoidable_work(spec: Path) -> Work:
     import timm  # noqa: F401
     import xgboost  # noqa: F401
 
-    from xaudit.engine.inputs import Places
+    from xaudit.engine.inputs.input_file import Places
     from xaudit.engine.prepare import prepare
     from xaudit.engine.spec import read_spec
     from xaudit.models.frameworks import DenseNetHybrid

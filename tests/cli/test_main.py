@@ -48,12 +48,12 @@ def test_init_then_run_then_load_and_no_overwriting(project):
     assert "already holds a run" in cli("run", spec, "--out", out).output
 
 
-def test_score_imports_neither_torch_nor_shap(tmp_path):
+def test_score_imports_no_library_of_models(tmp_path):
     risks().to_csv(path := tmp_path / "p.csv")
     loaded = modules_imported_by(
         "score", path, "--label=y", "--score=risk", "--out", tmp_path / "run"
     )
-    assert "pandas" in loaded and not loaded & {"torch", "shap"}
+    assert "pandas" in loaded and not loaded & {"torch", "shap", "sklearn"}
 
 
 def test_help_imports_no_heavy_library():

@@ -7,7 +7,9 @@ from xaudit.engine.cache_keys import CacheKeys
 from xaudit.engine.check_across import check_across
 from xaudit.engine.executors import dask
 from xaudit.engine.executors.local import Executor, pickled_by_value
-from xaudit.engine.inputs import ModulesUsed, Places, list_inputs
+from xaudit.engine.inputs.input_file import Places
+from xaudit.engine.inputs.listing import list_inputs
+from xaudit.engine.inputs.modules import ModulesUsed
 from xaudit.engine.job import Job
 from xaudit.engine.manifest import make_manifest
 from xaudit.engine.prepare import prepare

@@ -9,7 +9,8 @@ from pydantic import BaseModel
 from xaudit import cache
 from xaudit.data.cohort import Cohort
 from xaudit.data.regions.region import digest_of
-from xaudit.engine.inputs import Inputs, regions_of
+from xaudit.engine.inputs.input_file import Inputs
+from xaudit.engine.inputs.listing import regions_of
 from xaudit.engine.job import Job
 from xaudit.engine.users_checks import named_checks
 from xaudit.record.record import Manifest

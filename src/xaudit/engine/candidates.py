@@ -18,7 +18,7 @@ from xaudit.data.splits import Fold
 from xaudit.data.tables.table import Table
 from xaudit.data.tables.visits import HISTORY
 from xaudit.engine.arrays import as_frame
-from xaudit.engine.inputs import is_built_in, with_backbones_located
+from xaudit.engine.inputs.models import is_built_in, with_backbones_located
 from xaudit.engine.spec import Spec
 from xaudit.errors import InputError, listing
 from xaudit.evaluation.check import function_name

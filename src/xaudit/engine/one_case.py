@@ -12,7 +12,7 @@ from xaudit.data.images.ventricles import find_ventricles
 from xaudit.data.regions.region import mask_of
 from xaudit.data.splits import Fold
 from xaudit.engine.candidates import Candidate
-from xaudit.engine.inputs import Places
+from xaudit.engine.inputs.input_file import Places
 from xaudit.engine.job import Job
 from xaudit.engine.prepare import prepare
 from xaudit.engine.spec import Spec

@@ -11,7 +11,7 @@ from xaudit.data.build_cohort import build_cohort
 from xaudit.data.cohort import Cohort
 from xaudit.data.tables.table import Table
 from xaudit.engine.candidates import Candidate, resolve
-from xaudit.engine.inputs import Places
+from xaudit.engine.inputs.input_file import Places
 from xaudit.engine.job import Job
 from xaudit.engine.registry import Registry
 from xaudit.engine.spec import Spec, read_spec, validated

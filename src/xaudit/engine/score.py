@@ -14,7 +14,9 @@ from xaudit.data.tables.classes import find_class
 from xaudit.data.tables.table import Table
 from xaudit.engine.assemble import assemble
 from xaudit.engine.check_predictions import as_judged, check_predictions
-from xaudit.engine.inputs import Inputs, Places, module_files, named_files
+from xaudit.engine.inputs.input_file import Inputs, Places
+from xaudit.engine.inputs.listing import named_files
+from xaudit.engine.inputs.modules import module_files
 from xaudit.engine.manifest import make_manifest
 from xaudit.engine.options import as_tables
 from xaudit.engine.progress import Progress

@@ -11,9 +11,9 @@ from xaudit import extras
 from xaudit.data.spec import Source
 from xaudit.data.tables import roles
 from xaudit.data.tables.classes import order_classes
+from xaudit.data.tables.levels import MAX_LEVELS
 from xaudit.data.tables.table import Table, name_key
 from xaudit.errors import InputError
-from xaudit.models.encoding import MAX_LEVELS
 
 _LABEL = r"diagnosis|dx|label|class|target|outcome|group|y"
 _SUBJECT = r"(subject|patient|participant|person)([ _-]?id)?|ptid|rid|id"

@@ -8,8 +8,8 @@ from pandas.api.types import is_numeric_dtype
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from xaudit.data.arrays import Floats
+from xaudit.data.tables.levels import MAX_LEVELS
 
-MAX_LEVELS = 50
 _ROBUST_QUANTILES = [0.01, 0.99]
 
 

@@ -11,6 +11,7 @@ from xaudit.record.finding import as_text
 
 MISSING_LEVEL = "(missing)"
 FEW_LEVELS = 10
+MAX_LEVELS = 50  # text with more is an identifier or a date, not a category
 
 
 def is_continuous(column: pd.Series) -> bool:

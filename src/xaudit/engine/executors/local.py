@@ -13,7 +13,7 @@ from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import threadpool_limits
 
 from xaudit import cache
-from xaudit.engine.inputs import ModulesUsed
+from xaudit.engine.inputs.modules import ModulesUsed
 from xaudit.engine.job import Job
 from xaudit.engine.progress import Progress
 from xaudit.models import runtime

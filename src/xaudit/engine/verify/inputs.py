@@ -7,7 +7,10 @@ from typing import Any
 
 from xaudit.data.cohort import Cohort
 from xaudit.data.regions.region import digest_of
-from xaudit.engine.inputs import MODULE, Places, is_built_in, locate_modules, named_files
+from xaudit.engine.inputs.input_file import MODULE, Places
+from xaudit.engine.inputs.listing import named_files
+from xaudit.engine.inputs.models import is_built_in
+from xaudit.engine.inputs.modules import locate_modules
 from xaudit.engine.manifest import describe
 from xaudit.engine.prepare import read_cohort
 from xaudit.engine.spec import Spec, read_spec

@@ -7,7 +7,7 @@ import pandas as pd
 
 from xaudit import seeds
 from xaudit.data.arrays import Ints, count
-from xaudit.data.tables.levels import is_continuous
+from xaudit.data.tables.levels import MAX_LEVELS, is_continuous
 from xaudit.errors import listing
 from xaudit.evaluation.check import NotApplicable, check
 from xaudit.evaluation.checks.shared_work import once_per_target
@@ -15,7 +15,6 @@ from xaudit.evaluation.intervals import BOOTSTRAP, absolute_sum, with_holm
 from xaudit.evaluation.settings import Evaluation
 from xaudit.evaluation.stats.bootstrap import bootstrap
 from xaudit.evaluation.targets import TestedCohort
-from xaudit.models.encoding import MAX_LEVELS
 from xaudit.record.finding import Finding, Flag, Where
 from xaudit.record.flags import SHIFTED_COHORT
 from xaudit.record.measures.measure import Measure

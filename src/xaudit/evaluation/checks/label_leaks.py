@@ -10,11 +10,10 @@ from xaudit import seeds
 from xaudit.data.arrays import Floats, Ints, count, cross_count
 from xaudit.data.cohort import Cohort
 from xaudit.data.splits import Fold, k_fold
-from xaudit.data.tables.levels import is_continuous
+from xaudit.data.tables.levels import MAX_LEVELS, is_continuous
 from xaudit.evaluation.check import NotApplicable, check
 from xaudit.evaluation.settings import Evaluation
 from xaudit.evaluation.targets import TestedCohort
-from xaudit.models.encoding import MAX_LEVELS
 from xaudit.record.finding import Flag
 from xaudit.record.flags import IDENTIFIER_FEATURE, LABEL_LEAK
 
