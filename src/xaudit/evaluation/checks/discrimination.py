@@ -6,11 +6,10 @@ import numpy as np
 
 from xaudit.data.arrays import Floats, Mask
 from xaudit.evaluation import metrics
-from xaudit.evaluation.check import NotApplicable, Output, check, failure
-from xaudit.evaluation.estimates import chance, macro, measure, require, undefined
-from xaudit.evaluation.intervals import Undefined
-from xaudit.evaluation.metrics import METRICS, Metric
-from xaudit.evaluation.predictions import NEGATIVE, POSITIVE, Sample
+from xaudit.evaluation.check import NotApplicable, Output, check
+from xaudit.evaluation.estimates import measure, measure_macro, require
+from xaudit.evaluation.metrics import METRICS
+from xaudit.evaluation.predictions import Sample
 from xaudit.evaluation.settings import Evaluation
 from xaudit.record.finding import Curve, Finding, Where
 from xaudit.record.measures.discrimination import AUROC, CONFUSION
@@ -35,7 +34,7 @@ def every_metric(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Fi
         for target, name in enumerate(sample.predictions.classes):
             yield measure(metric, sample, target, {"class": name})
         if binary and metric.basis:
-            yield _macro_average(metric, sample)
+            yield measure_macro(metric, sample)
 
 
 @check(of=Sample, measures=[CONFUSION])
@@ -76,24 +75,6 @@ def roc_curves(sample: Sample, settings: Evaluation, seed: int) -> Iterator[Curv
             "recall": recall[kept].round(_CURVE_DIGITS).tolist(),
         }
         yield Curve(kind="roc", where=predictions.narrow(target), series=series)
-
-
-def _macro_average(metric: Metric, sample: Sample) -> Finding:
-    """The mean over both classes, which papers often give in place of the positive class's."""
-    predictions = sample.predictions
-    where: Where = {"average": "macro"}
-    try:
-        average = macro(metric, sample)
-        negative = chance(metric, predictions, NEGATIVE)
-        positive = chance(metric, predictions, POSITIVE)
-        control = None
-        if negative is not None and positive is not None:
-            control = (negative + positive) / 2
-        return average.finding(metric.measure, where=where, control=control)
-    except Undefined as why:
-        return undefined(metric.measure, why, predictions, where=where)
-    except Exception as error:
-        return failure(metric.name, error, where)
 
 
 def _share_called(members: Mask, last_of_tie: Mask) -> Floats:
