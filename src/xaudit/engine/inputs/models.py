@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from xaudit.engine.inputs.input_file import InputFile, file_if_path
+from xaudit.models.adapters.formats import files_of
 from xaudit.models.adapters.load import model_file
 from xaudit.models.capabilities import HasWeightFiles
 from xaudit.models.nn.backbones import located
@@ -36,9 +37,20 @@ def model_files(name: str, model: ModelSpec, folder: Path) -> Iterator[InputFile
         if path := attribution_file(explainer, folder):
             yield InputFile(f"models.{name}.{path.name}", path, name, read_by_workers=True)
     if path := model_file(model.load, folder):
-        yield InputFile(f"models.{name}.file", path, name)
+        yield from _files_of_load(name, path)
     yield from file_if_path(f"models.{name}.weights", model.weights, folder, name)
     yield from file_if_path(f"models.{name}.background", model.background, folder, name)
+
+
+def _files_of_load(name: str, path: Path) -> Iterator[InputFile]:
+    """A file and those that it needs beside it, or all that a folder holds."""
+    if path.is_dir():
+        home = path
+    else:
+        home = path.parent
+        yield InputFile(f"models.{name}.file", path, name)
+    for file in files_of(path):
+        yield InputFile(f"models.{name}.file {file.relative_to(home).as_posix()}", file, name)
 
 
 def backbone_files(name: str, model: ModelSpec, folder: Path) -> Iterator[InputFile]:

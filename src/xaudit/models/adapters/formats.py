@@ -1,6 +1,6 @@
 """The formats of model files. A new one is a file beside this one, and a row in FORMATS."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from xaudit import extras
 from xaudit.errors import InputError, ModelError, listing
 from xaudit.models.adapters import onnx_file, pickle_file, skops_file, torch_file, xgboost_file
+from xaudit.models.adapters.declared import Declared
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,9 @@ class Format:
     read: Callable[[Path], Any]  # imports its library only when it is called
     runs_code: bool = False  # whether opening a file can, so that the user must consent
     libraries: tuple[str, ...] = ()  # those that a plain install lacks
+    marker: str | None = None  # for a folder: the file inside that shows its format
+    declares: Callable[[Path, Any], Declared] | None = None  # from the path and what was read
+    companions: Callable[[Path], Iterable[Path]] | None = None  # the other files that a file needs
 
     def require_libraries(self, path: Path) -> None:
         extras.require(path.name, *self.libraries)
@@ -32,15 +36,36 @@ FORMATS = (
 
 
 def format_of(path: Path) -> Format | None:
-    """The format that a file's name ends in, if there is one."""
+    """The format that a file's name ends in, or that a folder's content shows, if there is one."""
+    if path.is_dir():
+        for format_ in FORMATS:
+            if format_.marker and (path / format_.marker).is_file():
+                return format_
+        return None
     suffix = path.suffix.lower()
     return next((format_ for format_ in FORMATS if suffix in format_.suffixes), None)
+
+
+def files_of(path: Path) -> list[Path]:
+    """Every file that is read to open the model at `path`, other than `path` itself."""
+    if path.is_dir():
+        files = (file for file in path.rglob("*") if file.is_file())
+        return sorted(file for file in files if not _is_clutter(file.relative_to(path)))
+    file_format = format_of(path)
+    if file_format is None or file_format.companions is None or not path.is_file():
+        return []
+    return sorted(file_format.companions(path))
+
+
+def _is_clutter(file: Path) -> bool:
+    """What Git, Python or a file browser leaves in a folder."""
+    return any(part.startswith(".") or part == "__pycache__" for part in file.parts)
 
 
 def read_model_file(path: Path, *, allow_pickle: bool) -> Any:
     """The object that a model file holds. A format that can run code needs `allow_pickle`."""
     file_format = format_of(path)
-    if file_format is None or not path.is_file():
+    if file_format is None or not path.exists():
         suffixes = sorted(suffix for format_ in FORMATS for suffix in format_.suffixes)
         raise InputError(
             f'{path} is no model file. Give "module:attribute", or the path of a file that ends '

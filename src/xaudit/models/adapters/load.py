@@ -10,6 +10,7 @@ from xaudit.data.cohort import Cohort
 from xaudit.data.images.scan import IMAGE
 from xaudit.errors import InputError
 from xaudit.models.adapters import weights
+from xaudit.models.adapters.declared import Declared, declared_by
 from xaudit.models.adapters.estimator import from_estimator
 from xaudit.models.adapters.formats import format_of, read_model_file
 from xaudit.models.adapters.matching import match_classes, match_features
@@ -50,13 +51,21 @@ def load_model(spec: ModelSpec, cohort: Cohort, folder: Path) -> Model:
     """The fitted model of `spec`, for this cohort. Its paths start from `folder`."""
     require_loaders(spec, folder)
     native = _native_model(spec, folder, len(cohort.classes))
-    if not _takes_tensors(native, spec, cohort):
-        return _from_frames(native, spec, cohort)
+    declared = _declared(native, model_file(spec.load, folder))
+    if not _takes_tensors(native, spec, declared, cohort):
+        return _from_frames(native, spec, declared, cohort)
 
     extras.require("a model of images or tensors", "torch")
     from xaudit.models.adapters.torch_module import from_tensors
 
-    return from_tensors(native, spec, cohort)
+    return from_tensors(native, spec, declared, cohort)
+
+
+def _declared(native: object, path: Path | None) -> Declared:
+    file_format = format_of(path) if path else None
+    if path and file_format and file_format.declares:
+        return file_format.declares(path, native)
+    return declared_by(native)
 
 
 def _native_model(spec: ModelSpec, folder: Path, class_count: int) -> Any:
@@ -84,10 +93,10 @@ def _is_timm(load: object) -> bool:
     return isinstance(load, str) and load.startswith(_TIMM)
 
 
-def _takes_tensors(native: object, spec: ModelSpec, cohort: Cohort) -> bool:
+def _takes_tensors(native: object, spec: ModelSpec, declared: Declared, cohort: Cohort) -> bool:
     if has(native, GivesProbabilities) or isinstance(native, type) or not callable(native):
         return False
-    if has(native, HasLayers) or isinstance(native, Onnx):
+    if has(native, HasLayers) or isinstance(native, Onnx) or declared.inputs:
         return True
     # A plain function gets tensors if it is given images, and otherwise a DataFrame.
     if spec.inputs:
@@ -95,7 +104,7 @@ def _takes_tensors(native: object, spec: ModelSpec, cohort: Cohort) -> bool:
     return cohort.scans is not None
 
 
-def _from_frames(native: object, spec: ModelSpec, cohort: Cohort) -> Model:
+def _from_frames(native: object, spec: ModelSpec, declared: Declared, cohort: Cohort) -> Model:
     is_class = isinstance(native, type)
     if is_class and has(native, HasLayers):
         raise InputError("`load` names a network's class, so it needs the file of its `weights`.")
@@ -115,7 +124,7 @@ def _from_frames(native: object, spec: ModelSpec, cohort: Cohort) -> Model:
         native,
         cohort.inputs[features],
         native_names=native_names,
-        columns=match_classes(native, spec.classes, cohort.classes),
+        columns=match_classes(native, spec.classes, cohort.classes, declared.classes),
         # Outside scikit-learn, a lack of names does not show that it was fitted on an array.
         needs_frame=not isinstance(native, BaseEstimator),
     )

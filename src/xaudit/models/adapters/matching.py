@@ -23,13 +23,20 @@ def match_features(wanted: Sequence[str], available: Sequence[str]) -> list[str]
     return [name if name in available else spelling[name_key(name)] for name in wanted]
 
 
-def match_classes(native: object, stated: list[str] | None, classes: tuple[str, ...]) -> Ints:
+def match_classes(
+    native: object,
+    stated: list[str] | None,
+    classes: tuple[str, ...],
+    in_its_file: Sequence[object] | None = None,
+) -> Ints:
     """The position in `classes` of each of the model's outputs.
 
     The order is the one `stated` in the spec, or else the one that the model declares.
     """
     declared = []
-    if has(native, KnowsItsClasses):
+    if in_its_file is not None:
+        declared = list(in_its_file)
+    elif has(native, KnowsItsClasses):
         declared = np.asarray(native.classes_).tolist()
     elif stated is None:
         stated = _numbered_from_zero(classes)
