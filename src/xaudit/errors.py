@@ -24,6 +24,10 @@ class ModelError(InputError):
             super().__init__(f"{self.problem}: {cause}")
 
 
+class NeedsConsent(InputError):
+    """A model's file could run code. The message says why, and follows the file's name."""
+
+
 @contextmanager
 def about_model(name: str) -> Iterator[None]:
     """Name the model in any InputError from this block."""

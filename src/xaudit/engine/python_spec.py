@@ -1,7 +1,7 @@
 """The arguments of `xaudit.audit` become a spec."""
 
 from collections.abc import Mapping
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 
 from pandas.api.types import is_list_like
@@ -10,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from xaudit.engine.arrays import Columns, split_inputs
 from xaudit.engine.options import as_tables
+from xaudit.models.adapters.formats import format_of
 from xaudit.models.importing import import_object
 from xaudit.models.spec import ONLY_WITH
 
@@ -68,7 +69,7 @@ def _is_recipe(model: Any) -> bool:
         if model.startswith("timm:") or PurePath(model).drive:
             return False
         if ":" not in model:
-            return "." not in model  # otherwise it names a file
+            return "." not in model and format_of(Path(model)) is None  # or it names a file
         model = import_object(model)
     if isinstance(model, type):
         return hasattr(model, "fit")

@@ -42,6 +42,14 @@ def has(estimator: object, capability: Callable[..., Capability]) -> TypeGuard[C
     return True
 
 
+def is_instance_of(native: object, library: str, class_name: str) -> bool:
+    """`isinstance` for a library's class, without importing the library."""
+    return any(
+        ancestor.__name__ == class_name and ancestor.__module__.partition(".")[0] == library
+        for ancestor in type(native).__mro__
+    )
+
+
 @runtime_checkable
 class GivesProbabilities(Protocol):
     def predict_proba(self, X: Any) -> Floats:

@@ -50,8 +50,8 @@ def test_so_is_one_that_only_the_saved_object_needs(tmp_path, monkeypatch):
 
 def test_a_damaged_file_and_an_unknown_ending_are_refused(tmp_path):
     (tmp_path / "m.skops").touch()
-    (tmp_path / "m.h5").touch()
+    (tmp_path / "m.rds").touch()
     with pytest.raises(ModelError, match=r"m\.skops cannot be opened"):
         read_model_file(tmp_path / "m.skops", allow_pickle=False)
     with pytest.raises(InputError, match=r"no model file.*'\.onnx'"):
-        read_model_file(tmp_path / "m.h5", allow_pickle=False)
+        read_model_file(tmp_path / "m.rds", allow_pickle=False)

@@ -6,8 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from xaudit import extras
-from xaudit.errors import InputError, ModelError, listing
-from xaudit.models.adapters import onnx_file, pickle_file, skops_file, torch_file, xgboost_file
+from xaudit.errors import InputError, ModelError, NeedsConsent, listing
+from xaudit.models.adapters import (
+    hugging_face,
+    keras_model,
+    onnx_file,
+    pickle_file,
+    skops_file,
+    torch_file,
+    xgboost_file,
+)
 from xaudit.models.adapters.declared import Declared
 
 
@@ -20,6 +28,8 @@ class Format:
     marker: str | None = None  # for a folder: the file inside that shows its format
     declares: Callable[[Path, Any], Declared] | None = None  # from the path and what was read
     companions: Callable[[Path], Iterable[Path]] | None = None  # the other files that a file needs
+    # Where only some files run code: `read` raises NeedsConsent for those, and this opens them.
+    read_trusted: Callable[[Path], Any] | None = None
 
     def require_libraries(self, path: Path) -> None:
         extras.require(path.name, *self.libraries)
@@ -32,6 +42,20 @@ FORMATS = (
     Format((".onnx",), onnx_file.read, libraries=("onnxruntime", "torch")),
     Format((".pkl", ".pickle", ".joblib"), pickle_file.read, runs_code=True),
     Format((".pt", ".pth"), torch_file.read, runs_code=True, libraries=("torch",)),
+    Format(
+        (".keras", ".h5", ".hdf5"),
+        keras_model.read,
+        read_trusted=keras_model.read_trusted,
+        libraries=("keras", "torch"),
+        marker="model.weights.h5",  # before Hugging Face, since this folder has a config.json too
+    ),
+    Format(
+        (),
+        hugging_face.read,
+        read_trusted=hugging_face.read_trusted,
+        libraries=("transformers", "torch"),
+        marker=hugging_face.MARKER,
+    ),
 )
 
 
@@ -69,7 +93,7 @@ def read_model_file(path: Path, *, allow_pickle: bool) -> Any:
         suffixes = sorted(suffix for format_ in FORMATS for suffix in format_.suffixes)
         raise InputError(
             f'{path} is no model file. Give "module:attribute", or the path of a file that ends '
-            f"in {listing(suffixes)}."
+            f"in {listing(suffixes, most=len(suffixes))}, or a model's folder."
         )
     if file_format.runs_code and not allow_pickle:
         raise InputError(
@@ -78,7 +102,15 @@ def read_model_file(path: Path, *, allow_pickle: bool) -> Any:
         )
     file_format.require_libraries(path)
     try:
+        if allow_pickle and file_format.read_trusted:
+            return file_format.read_trusted(path)
         return file_format.read(path)
+    except NeedsConsent as reason:
+        raise InputError(
+            f"{path} {reason}. If you trust its source, set `allow_pickle = true`."
+        ) from reason
+    except InputError:
+        raise
     except Exception as error:
         # Which libraries a saved object needs shows only as it is opened.
         if isinstance(error, ModuleNotFoundError) and error.name:

@@ -9,8 +9,8 @@ from xaudit import extras
 from xaudit.data.cohort import Cohort
 from xaudit.data.images.scan import IMAGE
 from xaudit.errors import InputError
-from xaudit.models.adapters import weights
-from xaudit.models.adapters.declared import Declared, declared_by
+from xaudit.models.adapters import objects, weights
+from xaudit.models.adapters.declared import Declared
 from xaudit.models.adapters.estimator import from_estimator
 from xaudit.models.adapters.formats import format_of, read_model_file
 from xaudit.models.adapters.matching import match_classes, match_features
@@ -52,6 +52,7 @@ def load_model(spec: ModelSpec, cohort: Cohort, folder: Path) -> Model:
     require_loaders(spec, folder)
     native = _native_model(spec, folder, len(cohort.classes))
     declared = _declared(native, model_file(spec.load, folder))
+    native = objects.runnable(native)
     if not _takes_tensors(native, spec, declared, cohort):
         return _from_frames(native, spec, declared, cohort)
 
@@ -65,7 +66,7 @@ def _declared(native: object, path: Path | None) -> Declared:
     file_format = format_of(path) if path else None
     if path and file_format and file_format.declares:
         return file_format.declares(path, native)
-    return declared_by(native)
+    return objects.declarations(native)
 
 
 def _native_model(spec: ModelSpec, folder: Path, class_count: int) -> Any:

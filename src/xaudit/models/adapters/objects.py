@@ -1,0 +1,33 @@
+"""The libraries' own kinds of model, whether they came from a file or from Python."""
+
+from typing import Any
+
+from xaudit.models.adapters import hugging_face, keras_model
+from xaudit.models.adapters.declared import Declared, declared_by
+
+
+def declarations(native: object) -> Declared:
+    """What the object says of itself, unless the reader of its file has said so already."""
+    if isinstance(getattr(native, "declared", None), Declared):
+        return declared_by(native)
+    if keras_model.is_model(native):
+        return keras_model.declarations(native)
+    if hugging_face.is_model(native) or hugging_face.is_pipeline(native):
+        return hugging_face.declarations(native)
+    return declared_by(native)
+
+
+def runnable(native: Any) -> Any:
+    """The object in a form that can be run on tensors, copied and pickled."""
+    if keras_model.is_model(native):
+        return keras_model.runnable(native)
+    if hugging_face.is_pipeline(native):
+        return native.model
+    return native
+
+
+def users_object(model: Any) -> Any:
+    """The reverse of `runnable`, for the user's own code."""
+    if type(model).__module__.startswith("xaudit."):
+        return getattr(model, "wrapped", model)
+    return model
