@@ -57,7 +57,7 @@ def our_checks(cases: int) -> Work:
     from xaudit.data.images.scan import IMAGE, Scan
     from xaudit.models.model import Model
     from xaudit.models.nn.network import Network
-    from xaudit.models.spec import ImageSpec
+    from xaudit.models.view.image_spec import ImageSpec
     from xaudit.record.measures.explanations import RELEVANCE_MASS
     from xaudit.xai_validation.attribution import Batch
     from xaudit.xai_validation.checks.heatmap_faithfulness import removal_curves

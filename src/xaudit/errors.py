@@ -28,6 +28,10 @@ class NeedsConsent(InputError):
     """A model's file could run code. The message says why, and follows the file's name."""
 
 
+class UnknownGeometry(Exception):
+    """Nobody can say where a scan's pixels lie in a model's input, so no region can follow them."""
+
+
 @contextmanager
 def about_model(name: str) -> Iterator[None]:
     """Name the model in any InputError from this block."""

@@ -7,6 +7,7 @@ from xaudit.data.arrays import column_of
 from xaudit.data.images.scan import Scan
 from xaudit.evaluation.intervals import Undefined
 from xaudit.evaluation.noise import add_image_noise, add_noise
+from xaudit.models.view.image_spec import ImageSpec
 
 REFERENCE = pd.DataFrame({"age": range(11), "stage": [*range(10), 0], "sex": ["f"] * 11})
 
@@ -34,7 +35,7 @@ def scans(*arrays):
 def test_each_scan_gets_noise_in_units_of_its_own_spread():
     halves = np.array([[[0, 0], [1, 1]]], np.float32)  # with the standard deviation 0.5
     table = scans(halves, halves / 5)
-    noisy = add_image_noise(table, (2, 2), sigma=0.2, seed=7)
+    noisy = add_image_noise(table, ImageSpec(size=(2, 2)), sigma=0.2, seed=7)
     first, second = seeds.generator(7, "image noise").standard_normal((2, 1, 2, 2), np.float32)
     assert noisy.image[0].pixels() == pytest.approx(halves + 0.1 * first)
     assert noisy.image[1].pixels() == pytest.approx(halves / 5 + 0.02 * second)
@@ -44,4 +45,6 @@ def test_each_scan_gets_noise_in_units_of_its_own_spread():
 
 def test_noise_is_added_at_the_models_size():
     table = scans(np.eye(8, dtype=np.float32)[None])
-    assert add_image_noise(table, (4, 4), sigma=0.2, seed=0).image[0].pixels().shape == (1, 4, 4)
+    assert add_image_noise(table, ImageSpec(size=(4, 4)), sigma=0.2, seed=0).image[
+        0
+    ].pixels().shape == (1, 4, 4)

@@ -3,7 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    model_validator,
+)
 
 from xaudit.record.finding import as_text
 
@@ -22,11 +30,18 @@ def _one_path_as_list(value: object) -> object:
     return value
 
 
+def _names_every_axis(axes: str) -> str:
+    if len(axes) != len(_BODY_AXES) or not all(set(ends) & set(axes) for ends in _BODY_AXES):
+        raise ValueError('`axes` takes one letter from each of L/R, A/P and S/I, as in "SPL"')
+    return axes
+
+
 class NamesFiles:
     """Marks a key whose text can be a path, of which a run folder keeps no more than the name."""
 
 
 Text = Annotated[str, BeforeValidator(as_text)]
+Axes = Annotated[str, AfterValidator(_names_every_axis)]
 Paths = Annotated[list[str], BeforeValidator(_one_path_as_list)]
 
 
@@ -55,7 +70,7 @@ class Source(Section):
     missing_images: Literal["refuse", "leave out"] = "refuse"
     regions: Annotated[Paths, NamesFiles] = []
     slices: int | None = Field(None, ge=1, le=1000)
-    axes: str = "SPL"
+    axes: Axes = "SPL"
     rotate: Literal[0, 90, 180, 270] = 0
     flip: Literal["horizontal", "vertical"] | None = None
     intensity: Literal["min-max"] | tuple[FiniteFloat, FiniteFloat] | None = None
@@ -76,9 +91,6 @@ class Source(Section):
 
     @model_validator(mode="after")
     def _images_can_be_read(self) -> "Source":
-        names_every_axis = all(set(ends) & set(self.axes) for ends in _BODY_AXES)
-        if len(self.axes) != len(_BODY_AXES) or not names_every_axis:
-            raise ValueError('`axes` takes one letter from each of L/R, A/P and S/I, as in "SPL"')
         if isinstance(self.intensity, tuple):
             black, white = self.intensity
             if black >= white:

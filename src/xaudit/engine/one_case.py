@@ -1,5 +1,6 @@
 """A page about one case, for a clinician."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -9,14 +10,13 @@ import pandas as pd
 from xaudit import seeds
 from xaudit.data.cohort import Cohort
 from xaudit.data.images.ventricles import find_ventricles
-from xaudit.data.regions.region import mask_of
 from xaudit.data.splits import Fold
 from xaudit.engine.candidates import Candidate
 from xaudit.engine.inputs.input_file import Places
 from xaudit.engine.job import Job
 from xaudit.engine.prepare import prepare
 from xaudit.engine.spec import Spec
-from xaudit.errors import InputError, about_model, suggest
+from xaudit.errors import InputError, UnknownGeometry, about_model, suggest
 from xaudit.evaluation.intervals import Undefined
 from xaudit.evaluation.protocols.trial import stacked
 from xaudit.models import runtime
@@ -139,7 +139,8 @@ def _with_scan(
 
     region = None
     if cohort.regions is not None and cohort.regions[position]:
-        region = mask_of(cohort.regions[position], cohort.scans[position], model.size)[plane]
+        with suppress(UnknownGeometry):  # no outline is better than one in the wrong place
+            region = model.image.mask(cohort.regions[position], cohort.scans[position])[plane]
     ventricles = None
     if isinstance(model.native, ShowsVentricles) and model.native.shows_ventricles:
         ventricles = find_ventricles(scan[plane])

@@ -1,6 +1,6 @@
 """Keyword arguments of `xaudit.score` and `xaudit.audit`, sorted into the tables of a spec."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal, TypedDict
 
@@ -52,6 +52,7 @@ class AuditOptions(Options, total=False):
     allow_pickle: bool
     weights: str | PathLike[str]
     image: Mapping[str, Any]
+    preprocess: str | Callable[[Any], Any]
     output: Literal["logits", "probabilities"]
     output_key: int | str
     layer: str | Sequence[str]

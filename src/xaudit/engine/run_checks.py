@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from xaudit.engine.gathered import Gathered
 from xaudit.engine.progress import Progress, track
 from xaudit.engine.registry import Registry
-from xaudit.errors import ModelError
+from xaudit.errors import ModelError, UnknownGeometry
 from xaudit.evaluation.check import Check, NotApplicable, failure
 from xaudit.record.finding import Entry, Finding, Flag, Status, Where
 from xaudit.record.record import CheckRun
@@ -74,7 +74,7 @@ class Runner:
         try:
             outputs = list(check(target, settings, self.seed))
             _require_declared(check, outputs)
-        except NotApplicable as why:
+        except (NotApplicable, UnknownGeometry) as why:
             self._record(check, "not_run", str(why))
             return []
         except (Exception, SystemExit) as error:

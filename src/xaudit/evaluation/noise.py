@@ -5,9 +5,10 @@ import pandas as pd
 
 from xaudit import seeds
 from xaudit.data.arrays import column_of
-from xaudit.data.images.scan import IMAGE, Scan
+from xaudit.data.images.scan import IMAGE, prepared
 from xaudit.data.tables.levels import is_continuous
 from xaudit.evaluation.intervals import Undefined
+from xaudit.models.view.image_spec import ImageSpec
 
 
 def add_noise(
@@ -34,21 +35,19 @@ def add_noise(
     return pd.concat([untouched, noisy], axis=1)[table.columns]
 
 
-def add_image_noise(
-    table: pd.DataFrame, size: tuple[int, ...], sigma: float, seed: int
-) -> pd.DataFrame:
+def add_image_noise(table: pd.DataFrame, view: ImageSpec, sigma: float, seed: int) -> pd.DataFrame:
     """A copy of the table with noise on the pixels of its scans.
 
     Args:
         table: The rows to disturb, with their scans.
-        size: The size at which the model takes a scan. The noise is added after resizing.
+        view: How the model takes a scan. The noise is added on the model's grid.
         sigma: The noise's standard deviation, in units of each scan's own.
         seed: Fixes the noise.
     """
     rng = seeds.generator(seed, "image noise")
     noisy_scans = []
     for scan in table[IMAGE]:
-        pixels = scan.pixels(size)
+        pixels = view.pixels(scan)
         noise = rng.standard_normal(pixels.shape, np.float32)
-        noisy_scans.append(Scan(pixels + sigma * pixels.std() * noise))
+        noisy_scans.append(prepared(pixels + sigma * pixels.std() * noise))
     return table.assign(**{IMAGE: column_of(noisy_scans)})

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from xaudit.data.arrays import Floats
-from xaudit.models.spec import ImageSpec
+from xaudit.models.view.image_spec import ImageSpec
 
 if TYPE_CHECKING:
     from xaudit.models.model import Encoding

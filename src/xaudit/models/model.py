@@ -1,7 +1,7 @@
 """A fitted classifier, with probabilities in the cohort's order of classes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,8 @@ import pandas as pd
 
 from xaudit.data.arrays import Floats, Ints
 from xaudit.errors import InputError, ModelError
-from xaudit.models.spec import ImageSpec
+from xaudit.models.set_up import SetUp
+from xaudit.models.view.image_spec import ImageSpec
 
 if TYPE_CHECKING:
     from xaudit.models.nn.network import Network
@@ -52,6 +53,7 @@ class Model:
     make_network: "Callable[[], Network] | None" = None
     by_position: bool = False  # whether it takes a bare matrix, whose order it cannot check
     floor: float = 1e-7  # the least probability that it can tell from 0
+    set_up: SetUp = field(default_factory=SetUp)
 
     @cached_property
     def network(self) -> "Network | None":
@@ -63,8 +65,14 @@ class Model:
     @property
     def size(self) -> tuple[int, ...]:
         """That of the images which it takes."""
-        assert self.view is not None and self.view.size is not None
-        return self.view.size
+        assert self.image.size is not None
+        return self.image.size
+
+    @property
+    def image(self) -> ImageSpec:
+        """The `view` of a model that is known to take images."""
+        assert self.view is not None
+        return self.view
 
     def predict(self, table: pd.DataFrame) -> Floats:
         """Probabilities, as cases × the cohort's classes."""

@@ -1,15 +1,12 @@
 """A `[models.*]` table of a spec."""
 
-from math import prod
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, FiniteFloat, PositiveInt, model_validator
+from pydantic import Field, model_validator
 
 from xaudit.data.spec import NamesFiles, Section, Text
-
-Spread = Annotated[FiniteFloat, Field(gt=0)]
-_MAX_VOXELS = 512**3
+from xaudit.models.view.image_spec import ImageSpec
 
 # The keys that mean something only beside `recipe`, and those only beside `load`.
 ONLY_WITH = {
@@ -20,26 +17,12 @@ ONLY_WITH = {
         "background",
         "weights",
         "image",
+        "preprocess",
         "output",
         "output_key",
         "layer",
     },
 }
-
-
-class ImageSpec(Section):
-    """What a model takes. Pixels in 0..1 are stretched to `size`, less `mean`, over `std`."""
-
-    size: tuple[PositiveInt, ...] | None = Field(None, min_length=2, max_length=3)
-    channels: int | None = Field(None, ge=1, le=16)
-    mean: FiniteFloat | list[FiniteFloat] = 0.0
-    std: Spread | list[Spread] = 1.0
-
-    @model_validator(mode="after")
-    def _is_bounded(self) -> "ImageSpec":
-        if self.size is not None and prod(self.size) > _MAX_VOXELS:
-            raise ValueError("`size` is over the limit of 512³ voxels")
-        return self
 
 
 class ModelSpec(Section):
@@ -58,6 +41,7 @@ class ModelSpec(Section):
     background: Annotated[Any, NamesFiles] = None
     weights: Path | None = None
     image: ImageSpec | None = None
+    preprocess: Any = None
     output: Literal["logits", "probabilities"] | None = None
     output_key: int | str | None = None
     layer: str | list[str] | None = None

@@ -80,8 +80,8 @@ class Batch:
         return by_class[np.arange(len(self)), :, self.targets]
 
     def pixels(self, position: int) -> np.ndarray:
-        """One case's scan at the model's size, with its channels first."""
-        return self.cases[IMAGE][position].pixels(self.model.size)
+        """One case's scan on the model's grid, with its channels first."""
+        return self.model.image.pixels(self.cases[IMAGE][position])
 
     def require_images(self) -> None:
         """Raises `Undefined` unless the model takes images."""

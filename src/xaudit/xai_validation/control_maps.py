@@ -7,7 +7,6 @@ import numpy as np
 from xaudit import seeds
 from xaudit.data.arrays import Floats
 from xaudit.data.cohort import Cohort
-from xaudit.data.regions.region import mask_of
 from xaudit.xai_validation.attribution import Batch
 
 _SIGMA = 0.17  # of each side
@@ -45,5 +44,5 @@ def usual_region(cohort: Cohort, batch: Batch) -> Floats:
         cases = [case for case in fold.test if cohort.regions[case]]
     total = np.zeros(batch.model.size)
     for case in seeds.generator(batch.seed, "regions").permutation(cases)[:_REGIONS_AVERAGED]:
-        total += mask_of(cohort.regions[case], cohort.scans[case], batch.model.size)
+        total += batch.model.image.mask(cohort.regions[case], cohort.scans[case])
     return total

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from xaudit.data.arrays import Floats, Mask, column_of
-from xaudit.data.images.scan import IMAGE, Scan
+from xaudit.data.images.scan import IMAGE, prepared
 from xaudit.errors import InputError, suggest
 from xaudit.models.model import Model
 from xaudit.models.nn.seeding import seeded
@@ -114,7 +114,7 @@ class _Classifier(nn.Module):
         if batch.model.view is None:
             cases = pd.DataFrame(inputs[:, 0], columns=batch.cases.columns)
         else:
-            cases = pd.DataFrame({IMAGE: column_of(map(Scan, inputs))})
+            cases = pd.DataFrame({IMAGE: column_of(map(prepared, inputs))})
         return batch.with_cases(cases).with_model(self._with_these_weights(batch.model))
 
     def _with_these_weights(self, model: Model) -> Model:

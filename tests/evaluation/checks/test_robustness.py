@@ -24,7 +24,7 @@ from xaudit.data.images.scan import Scan
 from xaudit.evaluation.checks.robustness import missing_inputs, noisy_features, noisy_scans
 from xaudit.evaluation.intervals import Undefined
 from xaudit.fixtures import faults
-from xaudit.models.spec import ImageSpec
+from xaudit.models.view.image_spec import ImageSpec
 
 SUBJECTS = np.arange(80) // 2
 LABELS = SUBJECTS % 2

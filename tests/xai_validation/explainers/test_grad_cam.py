@@ -97,7 +97,9 @@ def test_volumes_whose_axes_look_like_channels():
 def test_a_vision_transformer_from_a_timm_name_and_weights(tmp_path):
     weights = tmp_path / "w.safetensors"
     save_file(timm.create_model("test_vit", num_classes=2).state_dict(), weights)
-    result = xaudit.audit("timm:test_vit", IMAGES, LABELS, weights=weights, **SMALL)
+    result = xaudit.audit(
+        "timm:test_vit", IMAGES, LABELS, weights=weights, image={"size": [160, 160]}, **SMALL
+    )
     assert not result.crashed
     assert result.results.models["model"].layers == {"grad-cam": ["blocks.5.norm1"]}
 

@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
+from PIL import Image
 
 from xaudit.data.images.formats import decode
 from xaudit.data.images.resizing import fitted
@@ -39,6 +40,7 @@ class Scan:
     # Of the pixels, once they have been read.
     digest: str | None = None
     shape: tuple[int, ...] = ()
+    prepared: bool = False  # whether it is an array that has been through a model's steps already
 
     def __repr__(self) -> str:
         return "<scan>"  # a path can name a patient
@@ -112,18 +114,20 @@ class Scan:
         self, size: tuple[int, ...] | None = None, channels: int | None = None
     ) -> np.ndarray:
         """The pixels at a model's size and with its number of channels; by default, their own."""
-        pixels = self.read()
-        if not channels:
-            channels = len(pixels)
-        if len(pixels) == 3 and channels == 1:
-            pixels = np.tensordot(_LUMA, pixels, axes=1)[None]
-        if len(pixels) not in (1, channels):
-            raise InputError(
-                f"An image has {len(pixels)} channels, but the model takes {channels}."
-            )
+        pixels = with_channels(self.raw() if self.prepared else self.read(), channels)
         if size and size != pixels.shape[1:]:
             pixels = np.stack([fitted(channel, size) for channel in pixels])
-        return np.broadcast_to(pixels, (channels, *pixels.shape[1:]))
+        return np.broadcast_to(pixels, (channels or len(pixels), *pixels.shape[1:]))
+
+    def picture(self) -> Image.Image:
+        """A flat scan as a picture of 8 bits, grey or in colour, for libraries that take one."""
+        pixels = self.read()
+        if pixels.ndim != 3 or len(pixels) not in (1, 3):
+            raise InputError("The model takes flat pictures. For volumes, set `slices` in [data].")
+        eight_bits = np.rint(pixels.clip(0, 1) * 255).astype(np.uint8)
+        return Image.fromarray(
+            eight_bits[0] if len(pixels) == 1 else np.moveaxis(eight_bits, 0, -1)
+        )
 
     def identified(self, pixels: np.ndarray | None = None) -> "Scan":
         """This scan with its digest and shape. Giving the `pixels` saves reading them."""
@@ -135,3 +139,17 @@ class Scan:
         digest = hashlib.sha256(repr(pixels.shape).encode())
         digest.update(pixels.data)
         return replace(self, digest=digest.hexdigest(), shape=pixels.shape)
+
+
+def with_channels(pixels: np.ndarray, channels: int | None) -> np.ndarray:
+    """With as many channels as a model takes, or with one that can stand for them all."""
+    if len(pixels) == 3 and channels == 1:
+        return np.tensordot(_LUMA, pixels, axes=1)[None]
+    if channels and len(pixels) not in (1, channels):
+        raise InputError(f"An image has {len(pixels)} channels, but the model takes {channels}.")
+    return pixels
+
+
+def prepared(pixels: np.ndarray) -> Scan:
+    """Pixels on a model's grid, such as those of a scan that a check has altered."""
+    return Scan(pixels, prepared=True)

@@ -1,7 +1,7 @@
 """Where an explanation ought to look: outlines, masks, and the structures of an atlas."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -120,13 +120,19 @@ Part = Outline | Painted
 Region = tuple[Part, ...]  # the union of its parts; empty where a case has none
 
 
-def mask_of(region: Region, scan: Scan, size: tuple[int, ...]) -> np.ndarray:
-    """The region after every turn, flip and resize that its scan goes through."""
+def mask_of(
+    region: Region,
+    scan: Scan,
+    size: tuple[int, ...],
+    frame: Callable[[np.ndarray], np.ndarray] | None = None,
+) -> np.ndarray:
+    """The region on a grid of `size`, to which its scan is stretched or else brought by `frame`."""
     if not region:
         return np.zeros(size, bool)
     file_shape = scan.raw().shape[1:]
     in_file = np.any([part.mask(scan, file_shape) for part in region], axis=0)
-    cover = fitted(scan.follow(in_file), size)
+    on_scan = scan.follow(in_file)
+    cover = frame(on_scan) if frame else fitted(on_scan, size)
     # A pixel counts if half of it is covered. A smaller region keeps its best pixels.
     enough = min(0.5, cover.max())
     return (cover > 0) & (cover >= enough)

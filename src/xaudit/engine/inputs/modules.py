@@ -76,5 +76,5 @@ def _import_paths(spec: ScoreSpec) -> list[str]:
     entries = [entry for listed in named_checks(spec).values() for entry in listed]
     if isinstance(spec, Spec):
         for model in spec.models.values():
-            entries += [model.recipe, model.load, *(model.explainers or [])]
+            entries += [model.recipe, model.load, model.preprocess, *(model.explainers or [])]
     return [entry for entry in entries if isinstance(entry, str) and ":" in entry]

@@ -108,7 +108,7 @@ def _scores_of_noisy_scans(trial: Trial, few: Predictions, sigma: float, seed: i
         cases = few.cases[few.folds == fold]
         for batch in np.array_split(cases, ceil(len(cases) / _SCANS_AT_ONCE)):
             inputs = trial.cohort.inputs.iloc[batch]
-            noisy = add_image_noise(inputs, model.size, sigma, seeds.derive(seed, batch[0]))
+            noisy = add_image_noise(inputs, model.image, sigma, seeds.derive(seed, batch[0]))
             scores.append(model.predict(noisy))
     return np.vstack(scores)
 

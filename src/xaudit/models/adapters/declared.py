@@ -7,6 +7,7 @@ from typing import Any, Literal
 from numpy.typing import ArrayLike
 
 from xaudit.data.images.scan import Scan
+from xaudit.models.adapters import timm_config
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +23,7 @@ class Declared:
     layout: Mapping[str, Any] = field(default_factory=dict)
     # Keys of `image` that say how a scan was prepared for it, such as `resize` or `mean`.
     image: Mapping[str, Any] = field(default_factory=dict)
+    inherited: bool = False  # whether `image` is that of its pretraining, and so may be out of date
     # Its library's own steps, from a scan to the array that it takes. They are run in place of
     # `image`, unless the spec changes any of that.
     preprocess: Callable[[Scan], ArrayLike] | None = None
@@ -32,4 +34,7 @@ def declared_by(native: object) -> Declared:
     own = getattr(native, "declared", None)
     if isinstance(own, Declared):
         return own
+    if getattr(native, "pretrained_cfg", None):
+        image = timm_config.image_keys(native)
+        return Declared(source="its timm configuration", image=image, inherited=True)
     return Declared()

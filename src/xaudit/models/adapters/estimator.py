@@ -22,7 +22,7 @@ from xaudit.models.capabilities import (
 )
 from xaudit.models.model import Encoding, Model
 from xaudit.models.pipelines import comes_from, is_prepared, parts, require_libraries
-from xaudit.models.spec import ImageSpec
+from xaudit.models.view.image_spec import ImageSpec
 
 
 def from_estimator(

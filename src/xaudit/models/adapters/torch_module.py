@@ -4,7 +4,7 @@ import math
 from inspect import Parameter, signature
 from typing import Any
 
-from torch import Tensor, nn
+from torch import nn
 
 from xaudit.data.cohort import Cohort
 from xaudit.data.images.scan import IMAGE
@@ -16,7 +16,9 @@ from xaudit.models.adapters.onnx_file import Onnx
 from xaudit.models.adapters.outputs import gives_logits
 from xaudit.models.model import Model
 from xaudit.models.nn.network import Network
-from xaudit.models.spec import ImageSpec, ModelSpec
+from xaudit.models.set_up import SetUp
+from xaudit.models.spec import ModelSpec
+from xaudit.models.view.image_spec import ImageSpec
 
 _PROBES = 16  # cases, whose outputs show whether it gives logits
 _FLOOR_FROM_LOGITS = 1e-200  # the softmax is ours, and in double precision
@@ -24,7 +26,11 @@ _FLOOR_FROM_LOGITS = 1e-200  # the softmax is ours, and in double precision
 
 def from_tensors(native: Any, spec: ModelSpec, declared: Declared, cohort: Cohort) -> Model:
     """The Model of anything that is called with a tensor for each of its inputs."""
-    network = _network(native, spec, declared, cohort)
+    inputs = list(spec.inputs or declared.inputs or _inputs(native, cohort))
+    view, set_up = ImageSpec(), SetUp()
+    if IMAGE in inputs:
+        view, set_up = image_view(native, spec, declared, cohort)
+    network = _network(native, spec, declared, cohort, inputs, view)
     features = cohort.columns_for(network.inputs)
     return Model(
         native=native,
@@ -36,13 +42,19 @@ def from_tensors(native: Any, spec: ModelSpec, declared: Declared, cohort: Cohor
         view=network.view if IMAGE in features else None,
         make_network=lambda: network,
         by_position=True,
+        set_up=set_up,
         floor=_FLOOR_FROM_LOGITS if network.logits else Model.floor,
     )
 
 
-def _network(native: Any, spec: ModelSpec, declared: Declared, cohort: Cohort) -> Network:
-    inputs = list(spec.inputs or declared.inputs or _inputs(native, cohort))
-    view = image_view(native, spec.image, declared, cohort) if IMAGE in inputs else ImageSpec()
+def _network(
+    native: Any,
+    spec: ModelSpec,
+    declared: Declared,
+    cohort: Cohort,
+    inputs: list[str],
+    view: ImageSpec,
+) -> Network:
     layers = _layers(native, spec.layer)
     network = Network(native, view, inputs, key=spec.output_key, layers=layers)
 

@@ -12,7 +12,7 @@ from xaudit.data.images.scan import IMAGE
 from xaudit.models.frameworks.base import Framework
 from xaudit.models.nn.augmentation import PLAIN
 from xaudit.models.nn.backbones import Backbone
-from xaudit.models.spec import ImageSpec
+from xaudit.models.view.image_spec import ImageSpec
 
 if TYPE_CHECKING:
     from torch import nn

@@ -15,7 +15,7 @@ from xaudit.data.images.scan import IMAGE, Scan
 from xaudit.models import runtime
 from xaudit.models.nn.augmentation import PLAIN, VIEWS
 from xaudit.models.nn.backbone_weights import UNTRAINED, weights_file
-from xaudit.models.spec import ImageSpec
+from xaudit.models.view.image_spec import ImageSpec
 from xaudit.record.folder import sha256
 
 if TYPE_CHECKING:

@@ -17,7 +17,7 @@ from xaudit.errors import InputError, ModelError
 from xaudit.models import runtime
 from xaudit.models.inputs import clinical_columns
 from xaudit.models.nn.fast_copy import fast_copy
-from xaudit.models.spec import ImageSpec
+from xaudit.models.view.image_spec import ImageSpec
 
 BFLOAT16_TOLERANCE = 0.02  # of the outputs' size
 
@@ -52,7 +52,7 @@ class Network:
         """What is run: a torch module's fast copy, tried on the first row, or else `module`."""
         if self.fast is None and self.differentiable:
             with torch.inference_mode(False):
-                self.fast = fast_copy(self.module, self.tensors(table[:1]))
+                self.fast = fast_copy(self.module, self.as_taken(self.tensors(table[:1])))
         return self._runnable
 
     def chunks(self, table: pd.DataFrame) -> list[slice]:
@@ -62,15 +62,15 @@ class Network:
         return [slice(start, start + size) for start in range(0, len(table), size)]
 
     def normalised(self, pixels: Tensor) -> Tensor:
-        """A batch of pixels in 0..1, as the module takes them."""
+        """A batch of the view's pixels, scaled as the module takes them."""
         spatial_axes = pixels.ndim - 2
         by_channel = (-1,) + (1,) * spatial_axes
         mean = pixels.new_tensor(self.view.mean).reshape(by_channel)
         std = pixels.new_tensor(self.view.std).reshape(by_channel)
-        return (pixels - mean) / std
+        return (pixels * self.view.gain - mean) / std
 
     def tensors(self, table: pd.DataFrame) -> tuple[Tensor, ...]:
-        """The module's arguments for these rows."""
+        """The module's arguments for these rows. Images have their channels first."""
         device = runtime.device() if self.differentiable else torch.device("cpu")
         return tuple(self._tensor(kind, table, device) for kind in self.inputs)
 
@@ -78,12 +78,19 @@ class Network:
         if kind != IMAGE:
             return torch.tensor(self.context(table), dtype=torch.float32, device=device)
         scans = [Scan.of(image) for image in table[IMAGE]]
-        pixels = np.stack([scan.pixels(self.view.size, self.view.channels) for scan in scans])
+        pixels = np.stack([self.view.pixels(scan, self.view.channels) for scan in scans])
         return self.normalised(torch.from_numpy(pixels).contiguous().to(device))
+
+    def as_taken(self, tensors: Sequence[Tensor]) -> tuple[Tensor, ...]:
+        """The `tensors`, with the images laid out as the module takes them."""
+        return tuple(
+            self.view.as_taken(tensor) if kind == IMAGE else tensor
+            for kind, tensor in zip(self.inputs, tensors, strict=True)
+        )
 
     def raw(self, *tensors: Tensor) -> Tensor:
         """The output that holds the classes, as cases × columns."""
-        output = _class_output(self._runnable(*tensors), self.key)
+        output = _class_output(self._runnable(*self.as_taken(tensors)), self.key)
         if not isinstance(output, Tensor):
             output = torch.tensor(np.asarray(output))
         return output.reshape(len(tensors[0]), -1)

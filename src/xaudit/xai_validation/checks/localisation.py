@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xaudit.data.arrays import Floats, Mask
-from xaudit.data.regions.region import mask_of
+from xaudit.errors import UnknownGeometry
 from xaudit.evaluation.check import check
 from xaudit.evaluation.intervals import Scale
 from xaudit.record.finding import Where
@@ -55,7 +55,11 @@ def localisation(explained: Explained, settings: Explanations, seed: int) -> Out
     if explained.trial.cohort.regions is None:
         yield explained.not_run(IOU, "no regions were given")
         return
-    compared = _compare(explained, settings.threshold)
+    try:
+        compared = _compare(explained, settings.threshold)
+    except UnknownGeometry as reason:
+        yield explained.not_run(IOU, str(reason))
+        return
     note = _note(explained, compared.annotated)
     for measure in LOCALISATION:
         yield from _findings(explained, compared, measure, note)
@@ -80,7 +84,7 @@ def _compare(explained: Explained, threshold: float) -> _Compared:
     regions = np.zeros(size)
     for row, (batch, position, heatmap) in enumerate(explained.each_case("localisation")):
         case = explained.sample.predictions.cases[row]
-        region = mask_of(cohort.regions[case], cohort.scans[case], size)
+        region = batch.model.image.mask(cohort.regions[case], cohort.scans[case])
         if not region.any():
             continue
         annotated[row] = True

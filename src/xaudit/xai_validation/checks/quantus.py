@@ -6,7 +6,6 @@ import numpy as np
 from pandas.api.types import is_numeric_dtype
 
 from xaudit.data.arrays import Floats, Ints
-from xaudit.data.regions.region import mask_of
 from xaudit.evaluation.check import Check, check
 from xaudit.evaluation.intervals import BOOTSTRAP, Undefined
 from xaudit.record.measures.explanations import from_quantus
@@ -79,10 +78,8 @@ def _scores(
     if _needs_regions(metric):
         cohort = explained.trial.cohort
         assert cohort.regions is not None and cohort.scans is not None
-        size = batch.model.size
-        masks = np.array(
-            [mask_of(cohort.regions[case], cohort.scans[case], size) for case in cases]
-        )
+        view = batch.model.image
+        masks = np.array([view.mask(cohort.regions[case], cohort.scans[case]) for case in cases])
         annotated = masks.reshape(len(batch), -1).any(axis=1)
         scores[annotated & ~usable] = 0  # a miss, which Quantus would score as a hit
         usable &= annotated

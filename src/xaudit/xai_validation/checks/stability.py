@@ -28,7 +28,7 @@ def stability_under_noise(explained: Explained, settings: Explanations, seed: in
     altered = []
     for batch in few.batches:
         if few.spatial:
-            noisy = add_image_noise(batch.cases, batch.model.size, settings.noise, batch.seed)
+            noisy = add_image_noise(batch.cases, batch.model.image, settings.noise, batch.seed)
         else:
             training_rows = batch.fit.reference()[batch.cases.columns]
             noisy = add_noise(batch.cases, training_rows, settings.noise, batch.seed)

@@ -3,7 +3,6 @@
 import numpy as np
 
 from xaudit.data.images.scan import IMAGE
-from xaudit.data.regions.region import mask_of
 from xaudit.evaluation.check import NotApplicable, check
 from xaudit.record.measures.explanations import RELEVANCE_MASS
 from xaudit.xai_validation.control_maps import whole_brain
@@ -24,7 +23,7 @@ def relevance_by_structure(explained: Explained, settings: Explanations, seed: i
         of_relevance = np.full(len(explained), np.nan)
         of_brain = []
         for row, (batch, position, heatmap) in enumerate(explained.each_case(name)):
-            inside = mask_of(structure, batch.cases[IMAGE][position], batch.model.size)
+            inside = batch.model.image.mask(structure, batch.cases[IMAGE][position])
             if inside.any():
                 of_relevance[row] = share_inside(heatmap.clip(0), inside)
                 of_brain.append(share_inside(whole_brain(batch.pixels(position)), inside))

@@ -28,8 +28,11 @@ def integrated_gradients(batch: Batch) -> Attribution:
         for case in varied_cases(batch):
             if batch.model.view is None:
                 start = case.backgrounds.mean(dim=0, keepdim=True)
-            else:
+            elif batch.model.view.from_black_to_white:
                 start = network.normalised(torch.zeros_like(case.input))
+            else:  # black is whatever is darkest in each channel
+                sides = list(range(2, case.input.ndim))
+                start = case.input.amin(sides, keepdim=True).expand_as(case.input).clone()
             attributions = IntegratedGradients(case.score).attribute(
                 case.input, start, n_steps=_STEPS, internal_batch_size=variants_at_once(batch)
             )

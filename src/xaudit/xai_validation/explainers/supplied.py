@@ -66,7 +66,9 @@ def _call_on_tensors(function: UsersExplainer, batch: Batch, network: "Network")
     outputs = []
     with lent(network.module), seeded(batch.explainer_seed):
         for rows in network.chunks(batch.cases):
-            tensors = tuple(tensor.to(like) for tensor in network.tensors(batch.cases[rows]))
+            tensors = network.as_taken(
+                [each.to(like) for each in network.tensors(batch.cases[rows])]
+            )
             inputs = tensors[0] if len(tensors) == 1 else tensors
             targets = torch.tensor(batch.native_targets[rows], device=tensors[0].device)
             output = function(network.module, inputs, targets)
@@ -127,6 +129,7 @@ def _validated(values: Floats, batch: Batch) -> Attribution:
         shapes.append(batch.cases.shape)
     if takes_images:
         shapes.append((len(batch), *batch.model.size))
+        values = batch.model.image.channels_first(values)
         if values.shape[2:] == batch.model.size:
             values = values.sum(axis=1)
     if values.shape not in shapes:

@@ -73,7 +73,7 @@ def find_layer(network: Network, example: Sequence[Tensor]) -> str:
 def _grid_layers(network: Network, example: Sequence[Tensor]) -> list[str]:
     """The layers whose output is laid out like the image, from the last to the first."""
     with torch.no_grad():
-        calls = trace(network.fast, example)
+        calls = trace(network.fast, network.as_taken(example))
     grid = None  # that of the latest convolution
     ends = {}
     for call in calls:

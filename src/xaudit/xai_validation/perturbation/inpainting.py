@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from xaudit import seeds
 from xaudit.data.arrays import Floats, Mask, column_of
-from xaudit.data.images.scan import IMAGE, Scan
+from xaudit.data.images.scan import IMAGE, prepared
 from xaudit.xai_validation.attribution import Batch
 from xaudit.xai_validation.nn.stretch import stretch
 from xaudit.xai_validation.removal import log_odds
@@ -57,7 +57,7 @@ def log_odds_without(batch: Batch, position: int, keep: Mask) -> Floats:
     masks_per_call = max(1, _PIXELS_PER_CALL // keep[0].size)
     outputs = []
     for masks in torch.from_numpy(keep)[:, None].split(masks_per_call):
-        scans = column_of(map(Scan, _inpainted(pixels, masks, noise).numpy()))
+        scans = column_of(map(prepared, _inpainted(pixels, masks, noise).numpy()))
         copies = batch.cases.iloc[[position] * len(masks)]
         outputs.append(batch.model.predict(copies.assign(**{IMAGE: scans})))
     probabilities = np.concatenate(outputs)

@@ -48,7 +48,7 @@ def scrambled_attributions(
     network = batch.network()
     module = network.module if explainer.reads == "native" else network.ready(batch.cases)
     weight = next(module.parameters())
-    example = [tensor.to(weight) for tensor in network.tensors(batch.cases[:1])]
+    example = network.as_taken([each.to(weight) for each in network.tensors(batch.cases[:1])])
     stages = _cascade(module, example, layers, seed)
 
     # Scrambled weights can make bfloat16 drift further than it is allowed to.

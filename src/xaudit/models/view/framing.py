@@ -1,0 +1,99 @@
+"""The turns, the resizing and the crop that take a scan's grid to a model's."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from PIL import Image
+
+from xaudit.data.images.resizing import resize, with_rank
+
+Interpolation = Literal["bilinear", "bicubic", "lanczos", "area", "nearest", "nearest-floor"]
+
+_PILLOW_FILTERS = {
+    "bilinear": Image.Resampling.BILINEAR,
+    "bicubic": Image.Resampling.BICUBIC,
+    "lanczos": Image.Resampling.LANCZOS,
+    "nearest": Image.Resampling.NEAREST,
+}
+_TORCH_MODES = {"nearest-floor": "nearest"}  # the others have our names
+WHITE = 255
+
+
+@dataclass(frozen=True, kw_only=True)
+class Framing:
+    """Its steps are taken in the order of its fields."""
+
+    order: tuple[int, ...] | None = None  # of the axes
+    flipped: tuple[int, ...] = ()  # the axes that then run backwards
+    resize: int | tuple[int, ...] | None = None  # the shorter side, or every side
+    size: tuple[int, ...]  # what is cut from the middle, or stretched to if there is no `resize`
+    interpolation: Interpolation = "bilinear"
+    antialias: bool = True
+    rounded: bool = False  # whether values in 0..1 are resized as whole numbers of 8 bits
+
+    def apply(self, channel: np.ndarray) -> np.ndarray:
+        """One channel of a scan, or a mask on its grid, on the model's grid."""
+        if self.order is not None and len(self.order) == channel.ndim:
+            channel = np.flip(channel.transpose(self.order), self.flipped)
+        channel = with_rank(channel, len(self.size))
+        resized = self._resized(channel, self._size_before_crop(channel.shape))
+        return _centred(resized, self.size)
+
+    def _size_before_crop(self, shape: tuple[int, ...]) -> tuple[int, ...]:
+        if self.resize is None:
+            return self.size
+        if isinstance(self.resize, int):
+            return tuple(self.resize * side // min(shape) for side in shape)
+        return self.resize
+
+    def _resized(self, channel: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+        channel = channel.astype(np.float32, copy=False)
+        if self.rounded:
+            channel = _in_eight_bits(channel).astype(np.float32) / WHITE
+        if channel.shape == size:
+            return channel
+
+        always_pillow = self.interpolation in ("nearest", "lanczos")
+        by_pillow = always_pillow or (self.antialias and self.interpolation in _PILLOW_FILTERS)
+        if by_pillow and self.rounded and len(size) == 2:
+            picture = Image.fromarray(_in_eight_bits(channel))
+            resized = picture.resize((size[1], size[0]), _PILLOW_FILTERS[self.interpolation])
+            return np.asarray(resized, np.float32) / WHITE
+
+        if by_pillow:
+            channel = resize(channel, size, _PILLOW_FILTERS[self.interpolation])
+        else:
+            channel = _by_torch(channel, size, self.interpolation)
+        if self.rounded:
+            return _in_eight_bits(channel).astype(np.float32) / WHITE
+        return channel
+
+
+def _in_eight_bits(channel: np.ndarray) -> np.ndarray:
+    return np.floor(channel.clip(0, 1) * WHITE + 0.5).astype(np.uint8)
+
+
+def _by_torch(channel: np.ndarray, size: tuple[int, ...], interpolation: str) -> np.ndarray:
+    """Without smoothing, as torch, OpenCV and TensorFlow resize by default."""
+    import torch
+
+    mode = _TORCH_MODES.get(interpolation, interpolation)
+    if mode == "bilinear" and len(size) == 3:
+        mode = "trilinear"
+    batch = torch.tensor(np.ascontiguousarray(channel))[None, None]
+    return torch.nn.functional.interpolate(batch, size, mode=mode)[0, 0].numpy()
+
+
+def _centred(channel: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+    """The middle of a channel, with zeros around it where it is too small. As in torchvision."""
+    if channel.shape == size:
+        return channel
+    kept = []
+    padding = []
+    for side, wanted in zip(channel.shape, size, strict=True):
+        start = round(max(side - wanted, 0) / 2)
+        kept.append(slice(start, start + wanted))
+        lacking = max(wanted - side, 0)
+        padding.append((lacking // 2, lacking - lacking // 2))
+    return np.pad(channel[tuple(kept)], padding)

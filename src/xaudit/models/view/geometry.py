@@ -1,0 +1,167 @@
+"""Where a scan's pixels went in the array that someone else's function made of it.
+
+Each likely layout is applied to the scan, and the result is correlated with the array. A layout is
+trusted only if it fits closely, and clearly better than every other way of turning the scan.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations, permutations
+from typing import Literal, get_args
+
+import numpy as np
+
+from xaudit.data.images.resizing import resize
+from xaudit.models.view.framing import Framing, Interpolation
+
+# "fill" keeps the scan's proportions and cuts off the excess; "inside" keeps them and pads.
+Fit = Literal["stretch", "fill", "inside", "as it is"]
+
+# By the number of axes: the longest side at which scans are framed, and then compared.
+_FRAMED_SIDE = {2: 256, 3: 64}
+_COMPARED_SIDE = {2: 64, 3: 24}
+_MOST_MISFIT = 0.03
+_CLEARLY_WORSE = 2  # times the misfit of the best layout
+_NO_MISFIT = 1e-6
+_TURNS_SEARCHED = 8
+_ZOOMS = np.arange(1.02, 1.62, 0.02).tolist()
+_UNSMOOTHED: tuple[Interpolation, ...] = ("bilinear", "nearest", "nearest-floor")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A framing that suits scans of any size."""
+
+    order: tuple[int, ...]
+    flipped: tuple[int, ...]
+    fit: Fit = "stretch"
+    zoom: float = 1.0
+    unsmoothed: Interpolation | None = None
+
+    def framing(self, shape: tuple[int, ...], size: tuple[int, ...]) -> Framing:
+        """For a scan of `shape` and a model of `size`."""
+        sides = np.array([shape[axis] for axis in self.order])
+        factors = np.array(size) / sides
+        by_fit = {"stretch": factors, "fill": factors.max(), "inside": factors.min(), "as it is": 1}
+        resized = sides * by_fit[self.fit] * self.zoom
+        return Framing(
+            order=self.order,
+            flipped=self.flipped,
+            resize=tuple(max(int(side + 1e-6), 1) for side in resized),
+            size=size,
+            interpolation=self.unsmoothed or "bilinear",
+            antialias=self.unsmoothed is None,
+        )
+
+
+def find_layout(scan: np.ndarray, made: np.ndarray, likely: Layout | None) -> Layout | None:
+    """The layout that takes `scan` to `made`, or None if that cannot be told.
+
+    Args:
+        scan: One grey channel, on its own grid.
+        made: One grey channel of the array that was made of it.
+        likely: What was found for another scan. It settles the turn of a symmetric one.
+    """
+    if scan.ndim != made.ndim or min(made.shape) < 2:
+        return None
+    match = _Match(scan, made)
+    if likely is not None:
+        best = min([likely, *_turned(likely)], key=match.misfit)
+        if match.is_close(likely) and not match.is_clearly_better(best, likely):
+            return likely
+
+    upright = Layout(order=tuple(range(made.ndim)), flipped=())
+    roughly = [min(_fits(turn), key=match.misfit) for turn in _turned(upright)]
+    promising = sorted(roughly, key=match.misfit)[:_TURNS_SEARCHED]
+    refined = [_refined(layout, match) for layout in promising]
+    best, second, *_ = sorted(refined, key=match.misfit)
+    if match.is_close(best) and match.is_clearly_better(best, second):
+        return best
+    return None
+
+
+def _refined(layout: Layout, match: "_Match") -> Layout:
+    zoomed = [replace(layout, fit=fit, zoom=zoom) for fit in ("stretch", "fill") for zoom in _ZOOMS]
+    layout = min([layout, *zoomed], key=match.misfit)
+    unsmoothed = [replace(layout, unsmoothed=interpolation) for interpolation in _UNSMOOTHED]
+    return min([layout, *unsmoothed], key=match.misfit)
+
+
+def _fits(layout: Layout) -> list[Layout]:
+    return [replace(layout, fit=fit) for fit in get_args(Fit)]
+
+
+def _turned(layout: Layout) -> Iterator[Layout]:
+    """Every order of the axes, with every choice of them flipped."""
+    axes = range(len(layout.order))
+    for order in permutations(axes):
+        for count in range(len(axes) + 1):
+            for flipped in combinations(axes, count):
+                yield replace(layout, order=order, flipped=flipped)
+
+
+class _Match:
+    """How well layouts of one scan match one array."""
+
+    def __init__(self, scan: np.ndarray, made: np.ndarray) -> None:
+        self._shape = scan.shape
+        self._size = made.shape
+        self._scan = resize(scan, _at_most(scan.shape, _FRAMED_SIDE[scan.ndim]))
+        self._shrink = min(1, _FRAMED_SIDE[made.ndim] / max(made.shape))
+        self._made = resize(made, _at_most(made.shape, _COMPARED_SIDE[made.ndim]))
+        self._made_ranks = _ranks(self._made)
+        self._misfits: dict[Layout, float] = {}
+
+    def misfit(self, layout: Layout) -> float:
+        if layout not in self._misfits:
+            self._misfits[layout] = self._misfit(self._framed(layout))
+        return self._misfits[layout]
+
+    def is_clearly_better(self, layout: Layout, other: Layout) -> bool:
+        return self.misfit(other) > _CLEARLY_WORSE * self.misfit(layout) + _NO_MISFIT
+
+    def is_close(self, layout: Layout) -> bool:
+        """Whether it fits well, and no better when moved, as a crop off the middle would."""
+        misfit = self.misfit(layout)
+        if misfit > _MOST_MISFIT:
+            return False
+        framed = self._framed(layout)
+        moved = [np.roll(framed, step, axis) for axis in range(framed.ndim) for step in (-1, 1)]
+        return min(map(self._misfit, moved)) >= misfit - _NO_MISFIT
+
+    def _framed(self, layout: Layout) -> np.ndarray:
+        framing = layout.framing(self._shape, self._size)
+        assert isinstance(framing.resize, tuple)
+        small = replace(
+            framing,
+            resize=_scaled(framing.resize, self._shrink),
+            size=_scaled(framing.size, self._shrink),
+        )
+        return resize(small.apply(self._scan), self._made.shape)
+
+    def _misfit(self, framed: np.ndarray) -> float:
+        """One less the correlation: of values or, since windows and gamma bend those, of ranks."""
+        by_value = _correlation(framed.ravel(), self._made.ravel())
+        by_rank = _correlation(_ranks(framed), self._made_ranks)
+        return 1 - max(by_value, by_rank)
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    from scipy.stats import rankdata
+
+    return rankdata(values)
+
+
+def _correlation(first: np.ndarray, second: np.ndarray) -> float:
+    """Without its sign, since a function may swap black and white."""
+    if np.ptp(first) == 0 or np.ptp(second) == 0:
+        return 0.0
+    return abs(float(np.corrcoef(first, second)[0, 1]))
+
+
+def _at_most(shape: tuple[int, ...], longest: int) -> tuple[int, ...]:
+    return tuple(min(side, longest) for side in shape)
+
+
+def _scaled(shape: tuple[int, ...], factor: float) -> tuple[int, ...]:
+    return tuple(max(round(side * factor), 1) for side in shape)
