@@ -79,16 +79,6 @@ def is_model(native: object) -> bool:
     return is_instance_of(native, "keras", "Model") or is_instance_of(native, "tf_keras", "Model")
 
 
-def runnable(model: Any) -> Any:
-    """A torch module if Keras runs on torch, and otherwise a function without gradients."""
-    torch = sys.modules.get("torch")
-    if torch is None or not isinstance(model, torch.nn.Module):
-        return KerasFunction(Portable(model))
-    from xaudit.models.adapters.keras_network import KerasNetwork
-
-    return KerasNetwork(Portable(model))
-
-
 @dataclass(frozen=True, eq=False)
 class Portable:
     """A Keras model that can be unpickled where neither Keras nor its own layers are imported."""

@@ -4,6 +4,7 @@ from typing import Any
 
 from xaudit.models.adapters import hugging_face, keras_model
 from xaudit.models.adapters.declared import Declared, declared_by
+from xaudit.models.capabilities import is_instance_of
 
 
 def declarations(native: object) -> Declared:
@@ -20,10 +21,20 @@ def declarations(native: object) -> Declared:
 def runnable(native: Any) -> Any:
     """The object in a form that can be run on tensors, copied and pickled."""
     if keras_model.is_model(native):
-        return keras_model.runnable(native)
+        return _runnable_keras(native)
     if hugging_face.is_pipeline(native):
         return native.model
     return native
+
+
+def _runnable_keras(model: Any) -> Any:
+    """A torch module if Keras runs on torch, and otherwise a function without gradients."""
+    portable = keras_model.Portable(model)
+    if not is_instance_of(model, "torch", "Module"):
+        return keras_model.KerasFunction(portable)
+    from xaudit.models.adapters.keras_network import KerasNetwork
+
+    return KerasNetwork(portable)
 
 
 def users_object(model: Any) -> Any:
