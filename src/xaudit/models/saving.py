@@ -1,6 +1,9 @@
 """Writes a fitted model to a file that runs no code when it is opened."""
 
+import pickle
+from io import BytesIO
 from os import PathLike
+from typing import Any
 
 
 def save_model(model: object, path: str | PathLike[str]) -> None:
@@ -26,4 +29,22 @@ def save_model(model: object, path: str | PathLike[str]) -> None:
     """
     import skops.io
 
-    skops.io.dump(model, path)
+    skops.io.dump(_in_plain_types(model), path)
+
+
+def _in_plain_types(model: object) -> object:
+    """A copy without the two kinds of parameter that skops cannot write."""
+    import pandas as pd
+    from scipy.stats.distributions import rv_frozen
+
+    class Copier(pickle.Pickler):
+        def reducer_override(self, part: object) -> Any:
+            if isinstance(part, pd.Index):  # the columns of a ColumnTransformer
+                return list, (part.tolist(),)
+            if isinstance(part, rv_frozen):  # what a random search drew from
+                return str, (f"{part.dist.name}{part.args}",)
+            return NotImplemented
+
+    content = BytesIO()
+    Copier(content).dump(model)
+    return pickle.loads(content.getvalue())

@@ -36,7 +36,7 @@ class Format:
 
 
 FORMATS = (
-    Format((".skops",), skops_file.read),
+    Format((".skops",), skops_file.read, read_trusted=skops_file.read_trusted),
     Format((".json", ".ubj"), xgboost_file.read, libraries=("xgboost",)),
     # Its inputs are prepared as tensors, like those of any other network.
     Format((".onnx",), onnx_file.read, libraries=("onnxruntime", "torch")),
