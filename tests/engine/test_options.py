@@ -45,7 +45,7 @@ def test_each_key_of_a_spec_is_a_keyword():
 def test_score_and_audit_take_an_option_in_the_same_way(options):
     scored = score(**options)
     audited = audit(**options)
-    assert scored.threshold == audited.threshold
+    assert scored.threshold_of("model") == audited.threshold_of("model")
     assert scored.manifest.spec["evaluation"] == audited.manifest.spec["evaluation"]
     assert [finding for finding in scored.findings if finding not in audited.findings] == []
 

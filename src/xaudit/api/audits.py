@@ -108,7 +108,7 @@ def audit(
     classes: Sequence[Label] | None = None,
     explainers: NamedOrFunction | Sequence[NamedOrFunction | PathLike] | None = None,
     background: PathLike | pd.DataFrame | ArrayLike | None = None,
-    threshold: float | None = None,
+    threshold: float | Mapping[str, float] | None = None,
     prevalence: float | None = None,
     pool: bool | None = None,
     resamples: int | None = None,
@@ -139,7 +139,8 @@ def audit(
         explainers: Names such as "shap", functions `(model, inputs, targets)`, or files of
             attributions. By default, "shap" for a table and "grad-cam" for a network.
         background: The rows that stand in for a removed feature. By default, a sample of the data.
-        threshold: A case is called positive from this score on. By default, 0.5.
+        threshold: A case is called positive from this score on. A dict gives one for each model
+            that it names. By default, the model's own or else 0.5.
         prevalence: Also gives predictive values at this prevalence.
         pool: Whether to average each subject's scores first. By default they are not.
         resamples: The size of the bootstrap. By default, 2,000.

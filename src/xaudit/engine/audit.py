@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from xaudit.engine.assemble import assemble
 from xaudit.engine.cache_keys import CacheKeys
 from xaudit.engine.check_across import check_across
@@ -19,7 +21,7 @@ from xaudit.engine.spec import Spec
 from xaudit.engine.task_graph import run_tasks
 from xaudit.engine.tasks import Examined, Pair
 from xaudit.models import runtime
-from xaudit.record.record import ModelInfo, Record
+from xaudit.record.record import ModelInfo, Record, Threshold, ThresholdSource
 
 
 def run_audit(
@@ -72,4 +74,27 @@ def _model_info(job: Job, name: str, examined: Mapping[Pair, Examined]) -> Model
         info.layers |= result.layers
         if result.tuned:
             info.tuned[design.cohort] = result.tuned
+    info.threshold = _threshold(job, name, examined)
     return info
+
+
+def _threshold(job: Job, name: str, examined: Mapping[Pair, Examined]) -> Threshold | None:
+    results = {design.cohort: examined[name, design] for design in job.reported}
+    first, *_ = results.values()
+    if not first.predictions.binary:
+        return None
+    source: ThresholdSource = "default"
+    if job.spec.models[name].threshold is not None:
+        source = "stated for the model"
+    elif job.spec.evaluation.threshold is not None:
+        source = "stated for the audit"
+    elif any(result.has_own_threshold for result in results.values()):
+        source = "own"
+
+    by_fold = {
+        cohort: result.predictions.threshold_of_each_fold() for cohort, result in results.items()
+    }
+    values = np.concatenate(list(by_fold.values()))
+    if np.ptp(values) == 0:
+        by_fold = {}
+    return Threshold(value=float(np.median(values)), source=source, by_fold=by_fold)

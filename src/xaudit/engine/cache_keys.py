@@ -45,6 +45,7 @@ class CacheKeys:
             return None
         settings = [self._spec[table] for table in ("evaluation", "explanations", "leakage")]
         modules = self._inputs.of_modules() if self.checks_run_users_code(name) else None
+        settings.append(model.threshold)
         return cache.key(
             fitting, name, model.explainers, model.explainer_seed, checks, settings, modules
         )
@@ -56,9 +57,9 @@ class CacheKeys:
         return has_own_explainer or bool(self._job.users_checks)
 
     def _of_fitting(self, name: str, design_number: int) -> str | None:
-        """Without the explainers, so that a model is not fitted again when they change."""
+        """Without explainers and threshold, so that a model is not fitted again when they change."""
         settings = dict(self._job.spec.models[name])
-        del settings["explainers"], settings["explainer_seed"]
+        del settings["explainers"], settings["explainer_seed"], settings["threshold"]
         if not _is_plain(settings):
             return None
         files = self._inputs.of_model(name)

@@ -103,6 +103,8 @@ class Candidate:
 
 def resolve(name: str, spec: Spec, cohort: Cohort, folder: Path) -> Candidate:
     """The spec's model of this name. Its paths start from `folder`."""
+    if spec.models[name].threshold is not None and len(cohort.classes) > 2:
+        raise InputError("`threshold` needs two classes. With more, the likeliest is predicted.")
     for explainer in spec.models[name].explainers or []:
         file = attribution_file(explainer, folder)
         if file and file.is_file():

@@ -25,7 +25,7 @@ def check_across(runner: Runner, job: Job, examined: Mapping[Pair, Examined]) ->
 
     for name, candidate in job.candidates.items():
         if candidate.model is not None:
-            runner.about(model=name).run(candidate.model, settings)
+            runner.about(model=name).run(candidate.model, job.spec.evaluation_of(name))
 
     for design in job.reported:
         on_cohort = runner.about(cohort=design.cohort)
@@ -91,7 +91,7 @@ def _compare_models(
     if design.internal is not None:
         for name in job.candidates:
             transfer = Transfer(judged[name, design.internal], judged[name, design])
-            runner.about(model=name).run(transfer, settings)
+            runner.about(model=name).run(transfer, job.spec.evaluation_of(name))
 
 
 def _compare_cohorts(

@@ -18,7 +18,7 @@ from xaudit.engine.prepare import prepare
 from xaudit.engine.spec import Spec
 from xaudit.errors import InputError, UnknownGeometry, about_model, suggest
 from xaudit.evaluation.intervals import Undefined
-from xaudit.evaluation.protocols.trial import stacked
+from xaudit.evaluation.protocols.trial import predictions_of
 from xaudit.models import runtime
 from xaudit.models.capabilities import HasStandIn, ShowsVentricles
 from xaudit.record.finding import as_text
@@ -80,8 +80,10 @@ def _explained(job: Job, candidate: Candidate, position: int) -> Case:
     fit = candidate.fit(cohort, fold)
     inputs = cohort.inputs.iloc[[position]]
     scores = fit.model.predict(inputs)
-    alone = Fold(train=fold.train, test=np.array([position]))
-    predicted = stacked(cohort, [alone], scores, spec.evaluation.threshold).predicted
+    alone = replace(fit, fold=Fold(train=fold.train, test=np.array([position])))
+    stated_threshold = spec.evaluation_of(candidate.name).threshold
+    prediction = predictions_of(cohort, [alone], scores, stated_threshold)
+    predicted = prediction.predicted
 
     background = background_of(fit, spec.explanations, spec.seed, fold_number)
     seed = seeds.derive(spec.seed, "explain", fold_number)
@@ -114,6 +116,7 @@ def _explained(job: Job, candidate: Candidate, position: int) -> Case:
         predicted=cohort.classes[predicted[0]],
         values={name: _shown(column.iloc[position]) for name, column in cohort.table.items()},
         shapley=shapley,
+        threshold=prediction.threshold if prediction.binary else None,
     )
     if fit.model.view is None:
         return case

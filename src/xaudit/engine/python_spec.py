@@ -10,8 +10,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from xaudit.engine.arrays import Columns, split_inputs
 from xaudit.engine.options import as_tables
+from xaudit.errors import InputError, suggest
 from xaudit.models.adapters.formats import format_of
 from xaudit.models.importing import import_object
+from xaudit.models.pipelines import fitted_part
 from xaudit.models.spec import ONLY_WITH
 
 
@@ -27,6 +29,10 @@ def spec_from_arguments(
     regions: Any,
     options: Mapping[str, Any],
 ) -> dict[str, Any]:
+    options = dict(options)
+    thresholds = {}
+    if isinstance(options.get("threshold"), Mapping):
+        thresholds = options.pop("threshold")
     spec, model_keys = as_tables(options)
     frame, y, images = split_inputs(X, y, images)
     columns = Columns(frame)
@@ -46,7 +52,14 @@ def spec_from_arguments(
         data["drop"] = [*drop, *(name for name in columns.frame if name not in frame)]
 
     models = model if isinstance(model, Mapping) else {"model": model}
-    return spec | {"data": data, "models": _model_tables(models, model_keys)}
+    tables = _model_tables(models, model_keys)
+    for name, threshold in thresholds.items():
+        if name not in tables:
+            raise InputError(
+                f"`threshold` names '{name}', which is no model. {suggest(name, tables)}"
+            )
+        tables[name]["threshold"] = threshold
+    return spec | {"data": data, "models": tables}
 
 
 def _model_tables(models: Mapping[str, Any], keys: dict[str, Any]) -> dict[str, dict[str, Any]]:
@@ -76,7 +89,7 @@ def _is_recipe(model: Any) -> bool:
     if not hasattr(model, "get_params"):
         return False
     try:
-        check_is_fitted(model)
+        check_is_fitted(fitted_part(model))
     except NotFittedError:
         return True
     return False

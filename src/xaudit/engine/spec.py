@@ -51,6 +51,13 @@ class Spec(ScoreSpec):
             raise ValueError("`data.split` gives the split, so [protocol] cannot set another")
         return self
 
+    def evaluation_of(self, model: str) -> Evaluation:
+        """[evaluation], in which the threshold that is stated for this model comes first."""
+        threshold = self.models[model].threshold
+        if threshold is None:
+            return self.evaluation
+        return self.evaluation.model_copy(update={"threshold": threshold})
+
 
 def read_spec(path: Path) -> Spec:
     return validated(Spec, read_toml(path), origin=path)

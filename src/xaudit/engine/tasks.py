@@ -19,7 +19,7 @@ from xaudit.engine.run_checks import Runner
 from xaudit.errors import about_model
 from xaudit.evaluation.predictions import Predictions
 from xaudit.evaluation.protocols.design import Design
-from xaudit.evaluation.protocols.trial import Trial, stacked
+from xaudit.evaluation.protocols.trial import Trial, predictions_of
 from xaudit.evaluation.targets import Rerunnable
 from xaudit.models import runtime
 from xaudit.models.model import Model
@@ -39,6 +39,7 @@ class Fitted:
 class Examined:
     predictions: Predictions
     tuned: list[dict[str, Any]]  # what tuning chose in each fold
+    has_own_threshold: bool
     gathered: Gathered = field(default_factory=Gathered)
     profiles: dict[str, Profile] = field(default_factory=dict)  # by explainer
     layers: dict[str, list[str]] = field(default_factory=dict)  # likewise
@@ -60,21 +61,23 @@ def examine(job: Job, *, name: str, design_number: int, fitted: Sequence[Fitted]
     design = job.designs[design_number]
     trial = _trial(job, name, design, fitted)
     tuned = [describe_parameters(fold.tuned) for fold in fitted if fold.tuned]
+    has_own_threshold = any(fit.model.threshold is not None for fit in trial.fits)
     if design not in job.reported:
-        return Examined(trial.predictions, tuned)
+        return Examined(trial.predictions, tuned, has_own_threshold)
 
     progress = runtime.current.get().progress
     runner = Runner(job.registry(), spec.seed, progress, model=name, cohort=design.cohort)
-    check_predictions(runner, job.cohort, trial.predictions, spec.evaluation)
-    runner.run(trial, spec.evaluation)
+    settings = spec.evaluation_of(name)
+    check_predictions(runner, job.cohort, trial.predictions, settings)
+    runner.run(trial, settings)
     if design.internal is None:
-        runner.run(Rerunnable(trial, design, spec.protocol, spec.leakage), spec.evaluation)
+        runner.run(Rerunnable(trial, design, spec.protocol, spec.leakage), settings)
 
     explainer_seed = spec.models[name].explainer_seed
     if explainer_seed is None:
         explainer_seed = spec.seed
     explainers = job.candidates[name].explainers
-    examined = Examined(trial.predictions, tuned, runner.gathered)
+    examined = Examined(trial.predictions, tuned, has_own_threshold, runner.gathered)
     for explained in check_explanations(runner, trial, explainers, spec, explainer_seed):
         examined.profiles[explained.explainer.name] = Profile.of(explained)
         if layers := explained.attributions[0].layers:
@@ -90,5 +93,5 @@ def _trial(job: Job, name: str, design: Design, fitted: Sequence[Fitted]) -> Tri
         for fold, result in zip(folds, fitted, strict=True)
     ]
     scores = np.vstack([result.scores for result in fitted])
-    predictions = stacked(job.cohort, folds, scores, job.spec.evaluation.threshold)
+    predictions = predictions_of(job.cohort, fits, scores, job.spec.evaluation_of(name).threshold)
     return Trial(job.cohort, fits, predictions, candidate.trainer)

@@ -34,6 +34,8 @@ class Predictions:
         threshold: With two classes, the score from which a case is predicted positive. It is
             None where the scores are not probabilities and no threshold was given.
         probabilities: Whether all scores lie in 0..1.
+        fold_thresholds: Where a recipe chose a threshold in each fold, those. They then make the
+            decisions, and `threshold` is their median.
     """
 
     labels: Ints
@@ -45,6 +47,7 @@ class Predictions:
     groups: pd.DataFrame = field(default_factory=pd.DataFrame)
     threshold: float | None = DEFAULT_THRESHOLD
     probabilities: bool = True
+    fold_thresholds: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -72,7 +75,17 @@ class Predictions:
         if not self.binary:
             return self.scores.argmax(axis=1)
         assert self.threshold is not None
-        return np.where(self.scores[:, POSITIVE] >= self.threshold, POSITIVE, NEGATIVE)
+        thresholds: float | Floats = self.threshold
+        if self.fold_thresholds is not None:
+            thresholds = self.fold_thresholds[self.folds]
+        return np.where(self.scores[:, POSITIVE] >= thresholds, POSITIVE, NEGATIVE)
+
+    def threshold_of_each_fold(self) -> list[float]:
+        """For predictions of two classes that have a threshold."""
+        if self.fold_thresholds is not None:
+            return self.fold_thresholds.tolist()
+        assert self.threshold is not None
+        return [self.threshold] * (int(self.folds.max()) + 1)
 
     @cached_property
     def correct(self) -> Mask:

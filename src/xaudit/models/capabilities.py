@@ -57,6 +57,12 @@ class GivesProbabilities(Protocol):
 
 
 @runtime_checkable
+class Decides(GivesProbabilities, Protocol):
+    def predict(self, X: Any) -> np.ndarray:
+        """A class for each case, which need not be its likeliest."""
+
+
+@runtime_checkable
 class KnowsItsClasses(Protocol):
     classes_: np.ndarray  # in the order of its outputs
 

@@ -54,6 +54,7 @@ class Model:
     by_position: bool = False  # whether it takes a bare matrix, whose order it cannot check
     floor: float = 1e-7  # the least probability that it can tell from 0
     set_up: SetUp = field(default_factory=SetUp)
+    threshold: float | None = None  # its own, on the probability of the cohort's positive class
 
     @cached_property
     def network(self) -> "Network | None":

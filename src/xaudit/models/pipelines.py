@@ -1,7 +1,9 @@
 """Estimators that hold other estimators."""
 
+from inspect import ismethod
 from typing import Any
 
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 
 from xaudit import extras
@@ -25,6 +27,16 @@ def is_prepared(estimator: object) -> bool:
 def classifier_of(estimator: Any) -> Any:
     """The estimator as the user knows it, without the step that `prepared` adds."""
     return estimator[-1] if is_prepared(estimator) else estimator
+
+
+def fitted_part(model: Any) -> Any:
+    """The object that knows what a model was fitted on. As a rule, that is the model itself."""
+    if ismethod(model) and model.__name__ == "predict_proba":
+        return model.__self__
+    # It can be put around a fitted estimator, and then needs no fitting.
+    if isinstance(model, FixedThresholdClassifier) and not hasattr(model, "estimator_"):
+        return model.estimator
+    return model
 
 
 def parts(estimator: Any) -> list[Any]:

@@ -46,6 +46,7 @@ class ModelSpec(Section):
     output_key: int | str | None = None
     layer: str | list[str] | None = None
 
+    threshold: float | None = Field(None, ge=0, le=1)
     inputs: list[Literal["image", "table", "earlier_visits"]] | None = Field(None, min_length=1)
     explainers: Annotated[list[Any] | None, NamesFiles] = None
     explainer_seed: int | None = None

@@ -32,6 +32,18 @@ class CohortInfo(BaseModel):
     atlas_digest: str | None = None
 
 
+ThresholdSource = Literal["stated for the model", "stated for the audit", "own", "default"]
+
+
+class Threshold(BaseModel):
+    """The score from which a model calls a case positive."""
+
+    value: float
+    source: ThresholdSource
+    # By cohort, where a recipe chose its own in each fold. `value` is then their median.
+    by_fold: dict[str, list[float]] = {}
+
+
 class ModelInfo(BaseModel):
     kind: Literal["recipe", "fitted", "scores"]
     description: str
@@ -41,6 +53,7 @@ class ModelInfo(BaseModel):
     background: str | None = None
     background_digest: str | None = None
     tuned: dict[str, list[dict[str, Any]]] = {}  # by cohort, the parameters chosen in each fold
+    threshold: Threshold | None = None  # read it with `Record.threshold_of`
 
 
 class CheckRun(Entry):
@@ -202,11 +215,15 @@ class Record:
             )
         return matches[0]
 
-    @property
-    def threshold(self) -> float:
-        """The score from which a case was called positive."""
-        given = self.manifest.spec["evaluation"]["threshold"]
-        return 0.5 if given is None else given
+    def threshold_of(self, model: str | None) -> Threshold:
+        """The score from which this model called a case positive, and where that came from."""
+        info = self.results.models.get(model) if model else None
+        if info is not None and info.threshold is not None:
+            return info.threshold
+        stated = self.manifest.spec["evaluation"]["threshold"]
+        if stated is None:
+            return Threshold(value=0.5, source="default")
+        return Threshold(value=stated, source="stated for the audit")
 
     def curves(self, kind: str, model: str | None = None, cohort: str | None = None) -> list[Curve]:
         """The points behind one kind of plot, such as "roc", for any or one model and cohort."""

@@ -35,6 +35,7 @@ class Case:
     region: np.ndarray | None = None
     ventricles: np.ndarray | None = None
     stand_in: bool = False  # whether Grad-CAM went through an imitation of the model
+    threshold: float | None = None  # with two classes, on the probability of the second
 
 
 def page(case: Case) -> Document:
@@ -43,6 +44,9 @@ def page(case: Case) -> Document:
         f"The model calls this case '{case.predicted}', with a probability of "
         f"{_percent(case.probabilities[case.predicted])}."
     )
+    if case.threshold is not None and case.threshold != 0.5:
+        _, positive = case.probabilities
+        headline += f" It calls a case '{positive}' from {case.threshold * 100:.3g}% on."
     sections = [
         Section("prediction", "Prediction", list(_prediction(case))),
         Section("features", "What weighed on it", list(_features(case))),

@@ -1,7 +1,7 @@
 """One model put through one design: a fit for each fold, and their held-out predictions."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import prod
 from typing import Any
 
@@ -14,7 +14,7 @@ from xaudit.data.cohort import Cohort
 from xaudit.data.splits import Fold, k_fold
 from xaudit.errors import InputError
 from xaudit.evaluation import metrics
-from xaudit.evaluation.predictions import Predictions, Sample, predictions_for
+from xaudit.evaluation.predictions import DEFAULT_THRESHOLD, Predictions, Sample, predictions_for
 from xaudit.models.capabilities import HasChoices, has
 from xaudit.models.model import Model
 from xaudit.models.spec import ModelSpec
@@ -116,7 +116,23 @@ def reference_rows(cohort: Cohort, fold: Fold) -> pd.DataFrame:
 def held_out(cohort: Cohort, fits: Sequence[Fit], threshold: float | None = None) -> Predictions:
     """Each fit's predictions for its own test cases."""
     scores = np.vstack([fit.model.predict(cohort.inputs.iloc[fit.fold.test]) for fit in fits])
-    return stacked(cohort, [fit.fold for fit in fits], scores, threshold)
+    return predictions_of(cohort, fits, scores, threshold)
+
+
+def predictions_of(
+    cohort: Cohort, fits: Sequence[Fit], scores: Floats, threshold: float | None
+) -> Predictions:
+    """As `stacked`. Where no `threshold` is stated, each fit decides at its own if it has one."""
+    predictions = stacked(cohort, [fit.fold for fit in fits], scores, threshold)
+    own = [fit.model.threshold for fit in fits]
+    if threshold is not None or set(own) == {None}:
+        return predictions
+    by_fold = np.array([DEFAULT_THRESHOLD if each is None else each for each in own])
+    return replace(
+        predictions,
+        threshold=float(np.median(by_fold)),
+        fold_thresholds=by_fold if len(set(own)) > 1 else None,
+    )
 
 
 def stacked(

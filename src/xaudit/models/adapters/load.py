@@ -1,5 +1,6 @@
 """Whatever a spec's `load` names becomes a Model, and is itself left unchanged."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,11 @@ from xaudit.models.adapters.estimator import from_estimator
 from xaudit.models.adapters.formats import format_of, read_model_file
 from xaudit.models.adapters.matching import match_classes, match_features
 from xaudit.models.adapters.onnx_file import Onnx
+from xaudit.models.adapters.thresholds import on_positive_class
 from xaudit.models.capabilities import GivesProbabilities, HasLayers, KnowsFeatureNames, has
 from xaudit.models.importing import import_object
 from xaudit.models.model import Model
+from xaudit.models.pipelines import fitted_part
 from xaudit.models.spec import ModelSpec
 
 _TIMM = "timm:"
@@ -53,13 +56,18 @@ def load_model(spec: ModelSpec, cohort: Cohort, folder: Path) -> Model:
     native = _native_model(spec, folder, len(cohort.classes))
     declared = _declared(native, model_file(spec.load, folder))
     native = objects.runnable(native)
-    if not _takes_tensors(native, spec, declared, cohort):
-        return _from_frames(native, spec, declared, cohort)
+    if _takes_tensors(native, spec, declared, cohort):
+        extras.require("a model of images or tensors", "torch")
+        from xaudit.models.adapters.torch_module import from_tensors
 
-    extras.require("a model of images or tensors", "torch")
-    from xaudit.models.adapters.torch_module import from_tensors
+        model = from_tensors(native, spec, declared, cohort)
+    else:
+        model = _from_frames(native, spec, declared, cohort)
 
-    return from_tensors(native, spec, declared, cohort)
+    if declared.threshold is not None and model.class_count == 2:
+        threshold = on_positive_class(declared.threshold, positive_output=1, columns=model.columns)
+        model = replace(model, threshold=threshold)
+    return model
 
 
 def _declared(native: object, path: Path | None) -> Declared:
@@ -95,7 +103,8 @@ def _is_timm(load: object) -> bool:
 
 
 def _takes_tensors(native: object, spec: ModelSpec, declared: Declared, cohort: Cohort) -> bool:
-    if has(native, GivesProbabilities) or isinstance(native, type) or not callable(native):
+    is_estimator = has(fitted_part(native), GivesProbabilities)
+    if is_estimator or isinstance(native, type) or not callable(native):
         return False
     if has(native, HasLayers) or isinstance(native, Onnx) or declared.inputs:
         return True
@@ -116,8 +125,9 @@ def _from_frames(native: object, spec: ModelSpec, declared: Declared, cohort: Co
             "probabilities. To train an estimator, name it as `recipe`."
         )
 
-    if has(native, KnowsFeatureNames):
-        native_names = [str(name) for name in native.feature_names_in_]
+    fitted = fitted_part(native)
+    if has(fitted, KnowsFeatureNames):
+        native_names = [str(name) for name in fitted.feature_names_in_]
     else:
         native_names = cohort.columns_for(spec.inputs or ["table"])
     features = match_features(native_names, list(cohort.inputs))
@@ -125,7 +135,7 @@ def _from_frames(native: object, spec: ModelSpec, declared: Declared, cohort: Co
         native,
         cohort.inputs[features],
         native_names=native_names,
-        columns=match_classes(native, spec.classes, cohort.classes, declared.classes),
+        columns=match_classes(fitted, spec.classes, cohort.classes, declared.classes),
         # Outside scikit-learn, a lack of names does not show that it was fitted on an array.
-        needs_frame=not isinstance(native, BaseEstimator),
+        needs_frame=not isinstance(fitted, BaseEstimator),
     )

@@ -50,8 +50,14 @@ def _clinical_use(evidence: Evidence) -> Iterator[Block]:
         draw_decision_curves,
         height=3.2,
     )
-    # The gain is measured only at the decision threshold, which all models share.
+    # The gain is measured only at each model's decision threshold.
     gains = evidence.take(NET_BENEFIT_GAIN, threshold=...)
     if gains:
-        at_threshold = [benefit for benefit in benefits if benefit.where == gains[0].where]
+        at_threshold = [
+            benefit
+            for gain in gains
+            for benefit in benefits
+            if (benefit.model, benefit.cohort, benefit.where)
+            == (gain.model, gain.cohort, gain.where)
+        ]
         yield from listed(evidence, "Net benefit at the decision threshold.", at_threshold + gains)

@@ -19,13 +19,19 @@ from xaudit.record.measures.discrimination import (
     SELECTION_RATE,
     SPECIFICITY,
 )
-from xaudit.record.record import Record
+from xaudit.record.record import Record, Threshold
 from xaudit.reports.document import Block, Paragraph
 from xaudit.reports.evidence import Evidence, grouped
 from xaudit.reports.plots.discrimination import draw_confusion, draw_roc
 from xaudit.reports.plots.panels import panels
 from xaudit.reports.tables import crossed, listed
 
+_SOURCES = {
+    "stated for the model": "The spec sets this threshold for the model.",
+    "stated for the audit": "This threshold was set for the whole audit.",
+    "own": "This threshold is the model's own.",
+    "default": "This is the default threshold, since none was given.",
+}
 _RANKING = (AUROC, AUROC_HAND_TILL, AVERAGE_PRECISION)
 _RATES = (RECALL, SPECIFICITY, PRECISION, NEGATIVE_PREDICTIVE_VALUE, F1)
 _RATIOS = (POSITIVE_LIKELIHOOD_RATIO, NEGATIVE_LIKELIHOOD_RATIO)
@@ -74,9 +80,22 @@ def _decisions(evidence: Evidence) -> Iterator[Block]:
 
 def _decision_rule(record: Record) -> Paragraph:
     classes = record.results.classes
-    if len(classes) == 2:
-        return Paragraph(
-            f"A case is called '{classes[1]}', the positive class, when its score is "
-            f"{record.threshold:g} or more."
-        )
-    return Paragraph("Each case is called its likeliest class. Rates are means over classes.")
+    if len(classes) != 2:
+        return Paragraph("Each case is called its likeliest class. Rates are means over classes.")
+    opening = f"A case is called '{classes[1]}', the positive class, when its score"
+    by_model = {name: _at_least(record.threshold_of(name)) for name in record.results.models}
+    distinct = set(by_model.values())
+    if len(distinct) == 1:
+        return Paragraph(f"{opening} is {distinct.pop()}")
+    sentences = [f"For '{name}' that is {text}" for name, text in by_model.items()]
+    return Paragraph(" ".join([f"{opening} reaches the model's threshold.", *sentences]))
+
+
+def _at_least(threshold: Threshold) -> str:
+    if not threshold.by_fold:
+        return f"{threshold.value:g} or more. {_SOURCES[threshold.source]}"
+    chosen = [value for values in threshold.by_fold.values() for value in values]
+    return (
+        f"at least what the recipe chose in that case's fold, from {min(chosen):.3g} to "
+        f"{max(chosen):.3g}. Net benefit is judged at the median of the folds."
+    )

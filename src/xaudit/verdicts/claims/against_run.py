@@ -2,7 +2,7 @@
 
 import re
 from fractions import Fraction
-from math import sqrt
+from math import isclose, sqrt
 from pathlib import PurePath
 
 from xaudit.data.tables.classes import find_class
@@ -98,14 +98,23 @@ def _difference_in_design(
         protocol = run.results.models[observed.model].protocol
         if not _describes(protocol, claim.protocol):
             return f"under another protocol ({protocol})"
-    if claim.is_counted and run.threshold != test_set.threshold:
-        return f"at the threshold {run.threshold:g}, not {test_set.threshold:g}"
+    if claim.is_counted and not _is_at_the_stated_threshold(observed, test_set, run):
+        used = run.threshold_of(observed.model).value
+        return f"at the threshold {used:g}, not {test_set.threshold:g}"
     cohort = run.results.cohorts[str(observed.cohort)]
     if _has_other_class_sizes(cohort, test_set):
         return "on other class sizes than those stated"
     if test_set.size and not _has_a_test_set_of(test_set.size, observed, run):
         return f"on other cases than the {test_set.size:,} stated"
     return None
+
+
+def _is_at_the_stated_threshold(observed: Finding, test_set: StatedSet, run: Record) -> bool:
+    """A claim that states no threshold is about the model's own, if it has one."""
+    used = run.threshold_of(observed.model)
+    if used.source == "own" and "threshold" not in test_set.model_fields_set:
+        return True
+    return not used.by_fold and isclose(used.value, test_set.threshold)
 
 
 def _names_of_data(observed: Finding, run: Record) -> list[str]:

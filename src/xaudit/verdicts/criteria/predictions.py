@@ -123,7 +123,7 @@ def net_benefit(select: Select) -> Iterator[Judgement]:
             yield unchecked(gain)
             continue
         outcome = above(gain, 0)
-        rivals = f"treating everyone or no one at threshold {gain.where['threshold']}"
+        rivals = f"treating everyone or no one at threshold {gain.where['threshold']:g}"
         yield Judgement(outcome, f"{verbs[outcome]} {rivals}: gain {figure(gain)}.")
 
 

@@ -114,7 +114,7 @@ def _scored_cases(
         target = None
         if finding.where:
             target = record.results.classes.index(as_text(finding.where["class"]))
-        return _MetricOfPredictions(_predictions(record, rows), finding.metric, target)
+        return _MetricOfPredictions(_predictions(record, finding, rows), finding.metric, target)
     if finding.where.keys() == {"explainer"} and "explanation_scores" in record.tables:
         rows = _rows(record, "explanation_scores", finding)
         rows = rows[rows["metric"] == finding.metric]
@@ -142,21 +142,24 @@ def _rows(record: Record, table: str, finding: Finding) -> pd.DataFrame:
     return rows[(rows["model"] == finding.model) & (rows["cohort"] == finding.cohort)]
 
 
-def _predictions(record: Record, rows: pd.DataFrame) -> Predictions:
+def _predictions(record: Record, finding: Finding, rows: pd.DataFrame) -> Predictions:
     classes = tuple(record.results.classes)
     if len(classes) == 2:
         risks = rows[f"p_{classes[POSITIVE]}"].to_numpy()
         scores = np.column_stack([1 - risks, risks])
     else:
         scores = rows[[f"p_{name}" for name in classes]].to_numpy()
+    threshold = record.threshold_of(finding.model)
+    by_fold = threshold.by_fold.get(str(finding.cohort))
     predictions = Predictions(
         labels=rows["label"].to_numpy(),
         scores=scores,
         classes=classes,
         subjects=pairing_units(record, rows),
         cases=rows["case"].to_numpy(),
-        folds=rows["fold"].to_numpy(),
-        threshold=record.threshold,
+        folds=rows["fold"].to_numpy() - 1,
+        threshold=threshold.value,
+        fold_thresholds=None if by_fold is None else np.array(by_fold),
     )
     if record.manifest.spec["evaluation"]["pool"]:
         return predictions.pooled()

@@ -1,0 +1,131 @@
+"""The threshold at which a fitted estimator makes its own decisions."""
+
+from collections.abc import Callable
+from inspect import ismethod
+from math import floor
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+from sklearn.pipeline import Pipeline
+
+from xaudit.data.arrays import Floats, Ints, Mask
+from xaudit.errors import InputError
+from xaudit.models.capabilities import Decides, GivesProbabilities, has
+from xaudit.models.pipelines import comes_from, fitted_part
+
+# Their classifiers predict the likeliest class, or have no other threshold to declare.
+_WITHOUT_THRESHOLDS = ("sklearn", "xgboost", "lightgbm", "xaudit")
+# Turns "above" into "at least". It is more than the rounding of 1 - p, and less than any real gap.
+_HAIR = 1e-12
+_MOST_DECIMALS = 15
+
+OnCases = Callable[[Callable[[Any], Any]], Any]  # calls one of the estimator's methods on cases
+
+
+def on_positive_class(threshold: float, positive_output: int, columns: Ints) -> float:
+    """A threshold on one of a model's two outputs, as one on the cohort's positive class.
+
+    Args:
+        threshold: The model calls the class of that output from this probability on.
+        positive_output: Which of its outputs that is.
+        columns: The cohort's class for each of its outputs.
+    """
+    if columns[positive_output] == 1:
+        return threshold
+    # A case that lies on the threshold goes to the class that the model calls positive.
+    return min(1 - threshold + _HAIR, 1.0)
+
+
+def own_threshold(estimator: Any, columns: Ints, on_cases: OnCases) -> float | None:
+    """The estimator's threshold on the cohort's positive class, if it has one of its own.
+
+    Args:
+        estimator: A fitted estimator of two classes.
+        columns: The cohort's class for each of its outputs.
+        on_cases: For an estimator that does not state a probability, whose decisions then show it.
+    """
+    if ismethod(estimator):
+        estimator = fitted_part(estimator)
+    decider = _decider(estimator)
+    if not isinstance(decider, FixedThresholdClassifier | TunedThresholdClassifierCV):
+        if comes_from(decider, *_WITHOUT_THRESHOLDS):
+            return None
+        return _shown_by_decisions(estimator, columns, on_cases)
+    if decider.response_method == "decision_function" or not has(decider, GivesProbabilities):
+        return _from_margins(estimator, columns, on_cases)
+
+    if isinstance(decider, FixedThresholdClassifier):
+        threshold = decider.threshold
+        positive_label = decider.pos_label
+    else:
+        threshold = decider.best_threshold_
+        positive_label = decider._curve_scorer._get_pos_label()  # as its own `predict` reads it
+    if threshold == "auto":
+        return None
+    positive_output = 1
+    if positive_label is not None:
+        positive_output = list(decider.classes_).index(positive_label)
+    return on_positive_class(float(threshold), positive_output, columns)
+
+
+def _decider(estimator: Any) -> Any:
+    """The part to which pipelines, searches and frozen estimators leave `predict`."""
+    if isinstance(estimator, Pipeline):
+        return _decider(estimator[-1])
+    if type(estimator).__name__ == "FrozenEstimator":
+        return _decider(estimator.estimator)
+    if hasattr(estimator, "best_estimator_"):
+        return _decider(estimator.best_estimator_)
+    return estimator
+
+
+def _from_margins(estimator: Any, columns: Ints, on_cases: OnCases) -> float | None:
+    """Its threshold is on the scale of `decision_function`, so the cases must translate it."""
+    if not has(estimator, GivesProbabilities):
+        return None
+    threshold = _cut(*_risks_and_calls(estimator, columns, on_cases))
+    if threshold is None:
+        raise InputError(
+            "its threshold is on `decision_function`, and no threshold on its probabilities gives "
+            "the same decisions. Load the estimator that it wraps, and set `threshold`."
+        )
+    return threshold
+
+
+def _shown_by_decisions(estimator: Any, columns: Ints, on_cases: OnCases) -> float | None:
+    """The threshold in the `predict` of someone's own class, where that is not 0.5."""
+    if not has(estimator, Decides):
+        return None
+    try:
+        risks, called_positive = _risks_and_calls(estimator, columns, on_cases)
+    except Exception:  # an audit needs no `predict`, so this may be a stub or give anything
+        return None
+    decided = risks != 0.5
+    if np.array_equal(risks[decided] > 0.5, called_positive[decided]):
+        return None
+    return _cut(risks, called_positive)
+
+
+def _risks_and_calls(estimator: Any, columns: Ints, on_cases: OnCases) -> tuple[Floats, Mask]:
+    """Each case's probability of the cohort's positive class, and whether it is called so."""
+    positive_output = int(np.argmax(columns))
+    risks = np.asarray(on_cases(estimator.predict_proba), float)[:, positive_output]
+    predicted = np.asarray(on_cases(estimator.predict)).reshape(len(risks))
+    classes = np.asarray(getattr(estimator, "classes_", [0, 1]))
+    if not np.isin(predicted, classes).all():
+        raise InputError("its `predict` gives something other than its classes.")
+    return risks, predicted == classes[positive_output]
+
+
+def _cut(risks: Floats, called_positive: Mask) -> float | None:
+    """The threshold with the fewest decimals that gives exactly these calls, if any does."""
+    highest_negative = risks[~called_positive].max(initial=0.0)
+    lowest_positive = risks[called_positive].min(initial=1.0)
+    if highest_negative >= lowest_positive:
+        return None
+    for decimals in range(1, _MOST_DECIMALS):
+        rounded_down = floor(lowest_positive * 10**decimals) / 10**decimals
+        if highest_negative < rounded_down <= lowest_positive:
+            return rounded_down
+    return float(lowest_positive)
