@@ -20,6 +20,11 @@ EXTRA_WITH = {
     "quantus": "quantus",
     "umap": "subgroups",
     "distributed": "dask",
+    "gdcm": "codecs",
+    "jpeg_ls": "codecs",
+    "pylibjpeg": "codecs",
+    "openjpeg": "codecs",
+    "imagecodecs": "codecs",
 }
 
 

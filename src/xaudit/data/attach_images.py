@@ -9,8 +9,9 @@ import pandas as pd
 
 from xaudit import cache
 from xaudit.data.arrays import column_of
+from xaudit.data.images.file_names import files_of
 from xaudit.data.images.scan import Reading, Scan
-from xaudit.data.regions.region import Region, digest_of
+from xaudit.data.regions.region import Region, digest_of, placement_of
 from xaudit.data.regions.table_regions import regions_of_rows
 from xaudit.data.spec import Source
 from xaudit.data.survey import Survey, survey_all
@@ -36,9 +37,18 @@ def attach_images(
     tables: Mapping[str, Table],
     cases: Mapping[str, pd.DataFrame],
     *,
+    atlas: Region = (),
     cached: bool,
 ) -> Images:
-    """The images of the labelled cases. `default_image` serves tables with no `image` key."""
+    """The images of the labelled cases.
+
+    Args:
+        default_image: The column or pattern for tables with no `image` key.
+        tables: The tables, by the name of their cohort.
+        cases: What each of their rows is.
+        atlas: One that has to fit every image.
+        cached: Whether to reuse what an earlier run learned from the same files.
+    """
     frames = []
     imageless = {}
     stray_regions = {}
@@ -48,17 +58,11 @@ def attach_images(
         scans = _find_scans(table, table.source.image or default_image, labelled_rows)
         imageless[name] = len(labelled_rows) - len(scans)
         regions, stray_regions[name] = regions_of_rows(table, scans)
-        surveys = _surveys(table.source, list(scans), regions, cached=cached)
+        to_check = [region + atlas for region in regions]
+        surveys = _surveys(table.source, list(scans), to_check, cached=cached)
         frames.append(_by_slice(scans.index + first_row, surveys, regions))
         first_row += len(table.frame)
     return Images(pd.concat(frames), imageless, stray_regions)
-
-
-def files_of(path: Path) -> list[Path]:
-    """The files that make up an image. A DICOM series is a folder."""
-    if not path.is_dir():
-        return [path]
-    return sorted(entry for entry in path.iterdir() if entry.is_file())
 
 
 def _find_scans(table: Table, image: str, rows: pd.Index) -> pd.Series:
@@ -91,13 +95,18 @@ def _surveys(
     source: Source, scans: list[Scan], regions: list[Region], *, cached: bool
 ) -> list[Survey]:
     reading = Reading(
-        rotate=source.rotate, flip=source.flip, intensity=source.intensity, axes=source.axes
+        rotate=source.rotate,
+        flip=source.flip,
+        intensity=source.intensity,
+        axes=source.axes,
+        regions_in=source.regions_in,
     )
     survey = partial(survey_all, scans, regions, reading, source.slices)
     contents = _file_contents(scans) if cached else None
     if not contents:
         return survey()
-    return cache.remembered(survey, contents, digest_of(regions), reading, source.slices)
+    of_regions = digest_of(regions), placement_of(regions)
+    return cache.remembered(survey, contents, of_regions, reading, source.slices)
 
 
 def _file_contents(scans: list[Scan]) -> list[tuple[str, str]] | None:

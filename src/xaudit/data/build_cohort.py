@@ -12,7 +12,7 @@ from xaudit.data.attach_images import attach_images
 from xaudit.data.cases import read_cases
 from xaudit.data.cohort import MAIN, Cohort
 from xaudit.data.images.near_duplicates import alike
-from xaudit.data.regions.masks import read_atlas
+from xaudit.data.regions.masks import read_atlas, read_mask
 from xaudit.data.regions.region import Region
 from xaudit.data.spec import DataSpec
 from xaudit.data.tables.features import feature_names, read_columns
@@ -48,7 +48,8 @@ def build_cohort(
     imageless: dict[str, int] = {}
     stray_regions: dict[str, int] = {}
     if spec.image:
-        images = attach_images(spec.image, tables, cases_by_table, cached=cached)
+        atlas = read_mask(main.folder / spec.atlas) if spec.atlas else ()
+        images = attach_images(spec.image, tables, cases_by_table, atlas=atlas, cached=cached)
         cases = cases.join(images.by_row, how="inner")
         imageless = images.imageless
         stray_regions = images.stray_regions

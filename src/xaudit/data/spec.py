@@ -69,6 +69,7 @@ class Source(Section):
     image: Annotated[str | None, NamesFiles] = None  # a column, or a pattern such as "{ID}.png"
     missing_images: Literal["refuse", "leave out"] = "refuse"
     regions: Annotated[Paths, NamesFiles] = []
+    regions_in: Literal["file", "view"] | None = None  # whose axes, where that is in doubt
     slices: int | None = Field(None, ge=1, le=1000)
     axes: Axes = "SPL"
     rotate: Literal[0, 90, 180, 270] = 0

@@ -1,18 +1,17 @@
 """Every image is read once before an audit starts, so that a bad one stops it early."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 from joblib import Parallel, delayed
 
+from xaudit.data.images.intensity import Levels, whites_of
 from xaudit.data.images.near_duplicates import thumbnail
 from xaudit.data.images.scan import Reading, Scan
 from xaudit.data.regions.region import Region
 from xaudit.errors import InputError
-
-_FEWEST_BITS = 8  # a picture that stays below 255 is dark, and not of fewer bits
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +20,8 @@ class Survey:
 
     scans: list[Scan]  # with their digests: the whole image, or each of its slices
     thumbnails: list[np.ndarray]  # one for each scan
-    bits_used: int  # by the brightest pixel of a 16-bit picture; 0 for other images
+    levels: Levels | None  # of a 16-bit picture whose white is left to the cohort
+    is_blank: bool
 
 
 def survey_all(
@@ -29,27 +29,43 @@ def survey_all(
 ) -> list[Survey]:
     """Reads each image, checks its region against it, and cuts a volume into so many slices."""
 
-    def read_all(reading: Reading) -> list[Survey]:
+    def survey(readings: Mapping[int, Reading]) -> dict[int, Survey]:
         jobs = (
-            delayed(_survey)(replace(scan, reading=reading, digest=None), region, slices)
-            for scan, region in zip(scans, regions, strict=True)
+            delayed(_survey)(
+                replace(scans[row], reading=reading, digest=None), regions[row], slices
+            )
+            for row, reading in readings.items()
         )
-        return Parallel(n_jobs=-1, prefer="threads", batch_size=32)(jobs)
+        done = Parallel(n_jobs=-1, prefer="threads", batch_size=32)(jobs)
+        return dict(zip(readings, done, strict=True))
 
-    surveys = read_all(reading)
-    bits_used = max(survey.bits_used for survey in surveys)
-    if 0 < bits_used < 16:
-        # Scanners store 10 or 12 bits in 16, which the format's own range would show as black.
-        white = 2 ** max(bits_used, _FEWEST_BITS) - 1
-        return read_all(replace(reading, white=white))
-    return surveys
+    surveys = survey(dict.fromkeys(range(len(scans)), reading))
+    levels = {row: each.levels for row, each in surveys.items() if each.levels}
+    if any(each.peak for each in levels.values()):
+        whites = zip(levels, whites_of(list(levels.values())), strict=True)
+        surveys |= survey(
+            {row: replace(reading, white=white) for row, white in whites if white != reading.white}
+        )
+    if isinstance(reading.intensity, tuple) and all(each.is_blank for each in surveys.values()):
+        _refuse_window(surveys[0].scans[0])
+    return list(surveys.values())
+
+
+def _refuse_window(scan: Scan) -> NoReturn:
+    decoded = scan.decoded()
+    values = -decoded.values if decoded.header.negated else decoded.values
+    raise InputError(
+        f"{scan.name} has values from {values.min():g} to {values.max():g}, and `intensity` leaves "
+        "it and every other image blank. Correct `intensity`."
+    )
 
 
 def _survey(scan: Scan, region: Region, slices: int | None) -> Survey:
-    raw = scan.raw()
+    decoded = scan.decoded()
+    scan = replace(scan, header=decoded.header)
+    raw = decoded.values
     if not np.isfinite(raw).all():
-        name = scan.source if isinstance(scan.source, Path) else "An image"
-        raise InputError(f"{name} holds NaN or infinity.")
+        raise InputError(f"{scan.name} holds NaN or infinity.")
     size = raw.shape[1:]
     for part in region:
         part.check(scan, size)
@@ -59,10 +75,14 @@ def _survey(scan: Scan, region: Region, slices: int | None) -> Survey:
     if slices and is_volume:
         scans = [replace(scan, slice=height) for height in _evenly_spaced(slices, depth=size[0])]
     pixels = [scan.read(raw) for scan in scans]
+    has_open_white = raw.dtype == np.uint16 and not (
+        scan.reading.intensity or decoded.header.window
+    )
     return Survey(
         scans=list(map(Scan.identified, scans, pixels)),
         thumbnails=list(map(thumbnail, pixels)),
-        bits_used=int(raw.max()).bit_length() if raw.dtype == np.uint16 else 0,
+        levels=Levels.of(raw) if has_open_white else None,
+        is_blank=all(np.ptp(each) == 0 for each in pixels),
     )
 
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from xaudit import cache
 from xaudit.data.cohort import Cohort
-from xaudit.data.regions.region import digest_of
+from xaudit.data.regions.region import digest_of, placement_of
 from xaudit.engine.inputs.input_file import Inputs
 from xaudit.engine.inputs.listing import regions_of
 from xaudit.engine.job import Job
@@ -91,4 +91,5 @@ def _fingerprint(cohort: Cohort) -> str:
         cohort.table.dtypes.map(str).to_dict(),
         list(cohort.structures),
         digest_of(regions_of(cohort)),
+        placement_of(regions_of(cohort), [] if cohort.scans is None else cohort.scans),
     )

@@ -1,5 +1,6 @@
 import pytest
-from data_files import cohort_of, saved, write_class_folders
+from data_files import PIXELS, cohort_of, saved, write_class_folders
+from scan_files import write_dicom
 
 from xaudit import InputError
 from xaudit.data.images.class_folders import list_images
@@ -41,3 +42,22 @@ def test_an_image_outside_the_class_folders_is_refused(tmp_path):
     touch(tmp_path, "d/ill/a.png", "d/b.png")
     with pytest.raises(InputError, match=r"b\.png lies outside the class folders"):
         list_images("d", tmp_path)
+
+
+def test_dicom_needs_no_suffix_and_an_analyze_pair_is_one_image(tmp_path):
+    for name in (
+        "ill/IM1",
+        "ill/1.2.840.5",
+        "well/p1/t1/IM1",
+        "well/p1/t1/IM2",
+        "well/p1/DICOMDIR",
+    ):
+        write_dicom(tmp_path / "d" / name, PIXELS)
+    touch(tmp_path, "d/ill/README", "d/ill/a.img", "d/ill/a.hdr", "d/ill/b.mgz", "d/ill/b.npy")
+    images = ["ill/1.2.840.5", "ill/IM1", "ill/a.img", "ill/b.mgz", "well/p1/t1"]
+    assert list(list_images(".", tmp_path / "d")["image"]) == images
+
+
+def test_arrays_are_images_where_there_are_no_others(tmp_path):
+    touch(tmp_path, "d/ill/a.npy", "d/well/b.npy")
+    assert list(list_images("d", tmp_path)["label"]) == ["ill", "well"]

@@ -49,3 +49,18 @@ def test_a_model_of_planes_gets_the_middle_slice():
 def test_a_range_wider_than_its_type_can_hold_is_scaled_too(dtype, peak):
     scan = Scan(np.array([[[-peak, 0, peak]]], dtype), Reading(intensity="min-max"))
     assert scan.read()[0, 0] == pytest.approx([0, 0.5, 1])
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.int32, np.int16, np.uint32])
+def test_integers_of_any_type_are_scaled_like_eight_bits(dtype):
+    assert Scan.of(np.array([[0, 51, 255]], dtype)).read()[0, 0] == pytest.approx([0, 0.2, 1])
+    assert Scan.of(np.array([[0, 1]], dtype)).read().tolist() == [[[0, 1]]]
+
+
+@pytest.mark.parametrize("values", [[-1000, 40], [0, 4095]])
+def test_integers_beyond_eight_bits_need_a_window(values):
+    with pytest.raises(InputError, match=r"int64 values from .* `intensity`"):
+        Scan.of([values]).read()
+    assert Scan(np.array([[values]]), Reading(intensity=tuple(values))).read().tolist() == [
+        [[0, 1]]
+    ]

@@ -22,8 +22,8 @@ def as_png(mask):
     return file.getvalue()
 
 
-def as_coco(**annotation):
-    images = [{"id": 1, "file_name": "s1.png"}]
+def as_coco(width=30, height=20, **annotation):
+    images = [{"id": 1, "file_name": "s1.png", "width": width, "height": height}]
     return json.dumps({"images": images, "annotations": [{"image_id": 1, **annotation}]})
 
 
@@ -35,6 +35,10 @@ def as_via(**shape):
 FILES = {
     "boxes.csv": BOXES_CSV,
     "coco.json": as_coco(bbox=[6, 4, 12, 6]),
+    "coco-no-polygon.json": as_coco(bbox=[6, 4, 12, 6], segmentation=[[]]),
+    "coco-no-size.json": as_coco(bbox=[6, 4, 12, 6], width=0, height=0),
+    "coco-half-size.json": as_coco(bbox=[3, 2, 6, 3], width=15, height=10),
+    "coco-stray-point.json": as_coco(segmentation=[[1, 1], [6, 4, 18, 4, 18, 10, 6, 10]]),
     "coco-polygon.json": as_coco(segmentation=[[6, 4, 18, 4, 18, 10, 6, 10]]),
     "via.json": as_via(name="polygon", all_points_x=[6, 18, 18, 6], all_points_y=[4, 4, 10, 10]),
     "via-rect.json": as_via(name="rect", x=6, y=4, width=12, height=6),
@@ -61,6 +65,27 @@ def test_every_region_format_gives_the_same_mask_after_turns_and_resizing(
     halved = follow(BOX)[::2, ::2]
     assert np.array_equal(mask_of(cohort.regions[case], scan, halved.shape), halved)
     assert np.array_equal(scan.read()[0], follow(PIXELS // 2) / np.float32(255))
+
+
+def test_coco_for_other_proportions_is_refused(tmp_path):
+    write_class_folders(tmp_path)
+    saved(tmp_path, as_coco(bbox=[6, 4, 12, 6], width=20, height=20), "coco.json")
+    with pytest.raises(InputError, match="drawn at 20 × 20 pixels, but its image has 30 × 20"):
+        cohort_of(tmp_path, images="scans", regions="coco.json")
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        {"name": "point", "cx": 7, "cy": 3},
+        {"name": "point", "cx": 7.8, "cy": 3.6},
+        {"name": "polygon", "all_points_x": [7, 7.2, 7], "all_points_y": [3, 3, 3.2]},
+    ],
+)
+def test_a_point_is_one_pixel(tmp_path, shape):
+    path = saved(tmp_path, as_via(**shape), "via.json")
+    (region,), _ = read_regions(path, [tmp_path / "s1.png"], tmp_path)
+    assert np.argwhere(mask_of(region, Scan.of(PIXELS), BOX.shape)).tolist() == [[3, 7]]
 
 
 KEYS = st.sampled_from(

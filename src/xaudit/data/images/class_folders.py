@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from xaudit.data.images.formats import DICOM, has_suffix, is_image
+from xaudit.data.images.file_names import NUMPY, has_suffix, is_dicom, is_image
 from xaudit.data.spec import PARTS
 from xaudit.errors import InputError
 
@@ -55,7 +55,7 @@ def _list_class_folders(images: Path, folder: Path) -> pd.DataFrame:
         places = _places_under(root, levels_to_class=len(levels))
     if not places:
         raise InputError(
-            f"{root} holds no class folders with PNG, JPEG, TIFF, NIfTI or DICOM files."
+            f"{root} holds no class folders with images, such as PNG, JPEG, NIfTI or DICOM files."
         )
 
     rows = []
@@ -70,7 +70,10 @@ def _list_class_folders(images: Path, folder: Path) -> pd.DataFrame:
 
 def _places_under(root: Path, levels_to_class: int) -> list[Path]:
     """The images under `root`, in order, as paths that start from it."""
-    return [image.relative_to(root) for image in _images_under(root, levels_to_class)]
+    images = _images_under(root, levels_to_class)
+    # Beside other images, arrays are something else, such as their features or heatmaps.
+    without_arrays = [image for image in images if not has_suffix(image, NUMPY)]
+    return [image.relative_to(root) for image in without_arrays or images]
 
 
 def _images_under(path: Path, levels_to_class: int) -> list[Path]:
@@ -79,6 +82,6 @@ def _images_under(path: Path, levels_to_class: int) -> list[Path]:
         return [path] if is_image(path) else []
     entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith(_HIDDEN))
     is_below_class = levels_to_class < 0
-    if is_below_class and any(has_suffix(entry, DICOM) for entry in entries):
+    if is_below_class and any(map(is_dicom, entries)):
         return [path]
     return [image for entry in entries for image in _images_under(entry, levels_to_class - 1)]

@@ -10,13 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
+from xaudit.data.images.decoded import Decoded, Header
+from xaudit.data.images.file_names import NUMPY, has_suffix
 from xaudit.data.images.formats import decode
+from xaudit.data.images.numpy_files import MAX_CHANNELS
 from xaudit.data.images.resizing import fitted
 from xaudit.errors import InputError
 
 IMAGE = "image"  # the column of a model's inputs that holds the scans
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # grey from red, green and blue: ITU-R BT.601
-_MAX_CHANNELS = 16  # a longer first axis is a height or a depth, given by mistake
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Reading:
     intensity: Literal["min-max"] | tuple[float, float] | None = None  # black and white
     axes: str = "SPL"  # where a volume's axes point
     white: int = 65535  # in 16-bit pictures
+    regions_in: Literal["file", "view"] | None = None  # whose axes a region follows
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +43,7 @@ class Scan:
     # Of the pixels, once they have been read.
     digest: str | None = None
     shape: tuple[int, ...] = ()
+    header: Header | None = None
     prepared: bool = False  # whether it is an array that has been through a model's steps already
 
     def __repr__(self) -> str:
@@ -55,7 +59,7 @@ class Scan:
         array = np.asarray(value)
         if array.ndim == 2:
             return Scan(array[None])
-        is_picture = array.ndim == 3 and len(array) <= _MAX_CHANNELS
+        is_picture = array.ndim == 3 and len(array) <= MAX_CHANNELS
         is_volume = array.ndim == 4
         if not is_picture and not is_volume:
             raise InputError(
@@ -63,18 +67,35 @@ class Scan:
             )
         return Scan(array)
 
-    def raw(self) -> np.ndarray:
-        """The whole file's values, before any slicing, turning or scaling."""
+    @property
+    def name(self) -> str:
+        """For a message to the terminal."""
+        return str(self.source) if isinstance(self.source, Path) else "An image"
+
+    @property
+    def is_array(self) -> bool:
+        """Whether it was given as an array, in memory or in a file."""
+        return not isinstance(self.source, Path) or has_suffix(self.source, NUMPY)
+
+    def decoded(self) -> Decoded:
+        """The whole file's values, and what it says of them."""
         if isinstance(self.source, Path):
             return decode(self.source, self.reading.axes)
-        return self.source
+        return Decoded(self.source)
+
+    def raw(self) -> np.ndarray:
+        """The whole file's values, before any slicing, turning or scaling."""
+        return self.decoded().values
+
+    def read_header(self) -> Header:
+        """What the file says of its values. A scan that was surveyed needs no decoding."""
+        return self.header or self.decoded().header
 
     def read(self, raw: np.ndarray | None = None) -> np.ndarray:
         """Pixels in 0..1. An array of floats is taken as it is. Giving `raw` saves decoding."""
-        if raw is None:
-            raw = self.raw()
-        pixels = self.follow(raw).astype(np.float32, copy=False)
-        window = self._window(raw)
+        decoded = self.decoded() if raw is None else Decoded(raw, self.read_header())
+        pixels = self.follow(decoded.values).astype(np.float32, copy=False)
+        window = self._window(decoded)
         if window is None:
             return pixels
         black, white = window
@@ -82,22 +103,43 @@ class Scan:
         if span == 0:
             span = 1  # a blank image
         scaled = (pixels - np.float32(black)) / np.float32(span)
+        padding_from = decoded.header.padding_from
+        if padding_from is not None and self.reading.intensity != "min-max":
+            scaled[pixels >= padding_from] = 0
         return scaled.clip(0, 1)
 
-    def _window(self, raw: np.ndarray) -> tuple[float, float] | None:
+    def _window(self, decoded: Decoded) -> tuple[float, float] | None:
         """The values that become black and white, or None to leave the values as they are."""
+        values = decoded.values
         intensity = self.reading.intensity
-        if isinstance(intensity, tuple):
-            return intensity
-        if intensity is None:
-            if raw.dtype == np.uint8:
-                return 0, 255
-            if raw.dtype == np.uint16:
-                return 0, self.reading.white
-            if not isinstance(self.source, Path):
-                return None
-        # As Python numbers, since their difference can overflow the array's own type.
-        return raw.min().item(), raw.max().item()
+        if intensity == "min-max":
+            # As Python numbers, since their difference can overflow the array's own type.
+            return values.min().item(), values.max().item()
+        if intensity is not None:
+            low, high = intensity  # in the file's own values
+            return (-high, -low) if decoded.header.negated else (low, high)
+        if decoded.header.window:
+            return decoded.header.window
+        if values.dtype == np.uint8:
+            return 0, 255
+        if values.dtype == np.uint16:
+            return 0, self.reading.white
+        if np.issubdtype(values.dtype, np.integer):
+            return self._window_of_integers(values)
+        return None
+
+    def _window_of_integers(self, values: np.ndarray) -> tuple[float, float]:
+        """A type such as int64 tells nothing of the range, so the values have to."""
+        low = values.min().item()
+        high = values.max().item()
+        if low < 0 or high > 255:
+            raise InputError(
+                f"{self.name} holds {values.dtype} values from {low:,} to {high:,}, which do not "
+                "say what is black and white. Give floats as the model takes them, or set "
+                '`intensity` to [black, white] or "min-max".'
+            )
+        is_black_and_white = high <= 1
+        return (0, 1) if is_black_and_white else (0, 255)
 
     def follow(self, array: np.ndarray) -> np.ndarray:
         """Slice, turn and flip an array that is laid out like the file, such as a region."""

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from xaudit.data.images.formats import is_image
+from xaudit.data.images.file_names import is_image
 from xaudit.data.regions.boxes import read_boxes
 from xaudit.data.regions.coco import read_coco
 from xaudit.data.regions.masks import read_mask

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from xaudit.data.images.formats import stem
+from xaudit.data.images.file_names import stem
 from xaudit.data.regions.formats import read_named_parts
 from xaudit.data.regions.region import Region
 from xaudit.errors import InputError

@@ -10,9 +10,11 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from xaudit.data.images.file_names import NUMPY, files_of, has_suffix
 from xaudit.data.images.formats import decode
 from xaudit.data.images.resizing import fitted
 from xaudit.data.images.scan import Scan
+from xaudit.data.regions.placing import grid_for_outline, place
 from xaudit.errors import InputError
 
 _SLACK = 1.5  # pixels by which rounding may take a shape past the edge
@@ -27,6 +29,7 @@ class Outline:
     points: np.ndarray
     origin: str  # where it was written, as the subject of a message
     relative: bool = False  # whether the points are shares of the image's size
+    canvas: tuple[float, float] | None = None  # the height and width that it was drawn at
 
     @staticmethod
     def box(
@@ -46,7 +49,18 @@ class Outline:
         return Outline("polygon", x_first[:, ::-1], origin, relative)
 
     def check(self, scan: Scan, shape: tuple[int, ...]) -> None:
-        """Refuse an outline that does not fit a file of this shape."""
+        """Refuse an outline that does not fit a scan whose raw values have this shape."""
+        grid = grid_for_outline(scan, self.origin)
+        self._check_fit(grid.file_shape if grid else shape)
+
+    def mask(self, scan: Scan, shape: tuple[int, ...]) -> np.ndarray:
+        """The pixels inside, laid out like the scan's raw values, which have this shape."""
+        grid = grid_for_outline(scan, self.origin)
+        if grid is None:
+            return self._filled(shape)
+        return grid.view_of_file(self._filled(grid.file_shape))
+
+    def _check_fit(self, shape: tuple[int, ...]) -> None:
         if self.points.shape[1] != len(shape):
             raise InputError(
                 f"{self.origin} has {self.points.shape[1]} axes, but its image has {len(shape)}."
@@ -56,28 +70,52 @@ class Outline:
         anchors = points if self.kind == "box" else points.mean(axis=0)
         is_inside = (anchors >= -_SLACK) & (anchors <= np.add(shape, _SLACK))
         if not is_inside.all():
-            size = " × ".join(map(str, reversed(shape)))
-            raise InputError(f"{self.origin} lies outside its image of {size} pixels. Correct it.")
+            raise InputError(
+                f"{self.origin} lies outside its image of {_size(shape)} pixels. Correct it."
+            )
         if self.kind == "box" and (points[1] <= points[0]).any():
             raise InputError(f"{self.origin} has no area. Each maximum must exceed its minimum.")
 
-    def mask(self, scan: Scan, shape: tuple[int, ...]) -> np.ndarray:
-        """The pixels inside, in a file of this shape."""
-        self.check(scan, shape)
+    def _filled(self, shape: tuple[int, ...]) -> np.ndarray:
+        self._check_fit(shape)
         points = self._in_pixels(shape)
         if self.kind == "polygon":
             from skimage.draw import polygon2mask
 
             # Region files count from a pixel's corner, and scikit-image from its centre.
-            return polygon2mask(shape, points - 0.5)
+            mask = polygon2mask(shape, points - 0.5)
+            if not mask.any():  # it is too small to hold any pixel's centre
+                middle = points.mean(axis=0).astype(int).clip(0, np.subtract(shape, 1))
+                mask[tuple(middle)] = True
+            return mask
         starts, stops = points.round().astype(int).clip(0)
+        starts = np.minimum(starts, np.subtract(shape, 1))
         stops = np.maximum(stops, starts + 1)  # rounding must not close a thin box
         mask = np.zeros(shape, bool)
         mask[tuple(map(slice, starts, stops))] = True
         return mask
 
     def _in_pixels(self, shape: tuple[int, ...]) -> np.ndarray:
-        return self.points * shape if self.relative else self.points
+        if self.relative:
+            return self.points * shape
+        if self.canvas is None or self.canvas == shape:
+            return self.points
+        height, width = shape
+        canvas_height, canvas_width = self.canvas
+        # A resized copy has the same proportions, but for the rounding of its sides.
+        mismatch = abs(height * canvas_width - width * canvas_height)
+        if mismatch > max(*shape, *self.canvas):
+            raise InputError(
+                f"{self.origin} was drawn at {_size(self.canvas)} pixels, but its image has "
+                f"{_size(shape)}, so one was cropped, padded or stretched. Export the regions for "
+                "these images."
+            )
+        return self.points * np.divide(shape, self.canvas)
+
+
+def _size(shape: tuple[float, ...]) -> str:
+    """As people say it, with the width first."""
+    return " × ".join(f"{length:g}" for length in reversed(shape))
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,11 +126,11 @@ class Painted:
     labels: tuple[int, ...] = ()
 
     def check(self, scan: Scan, shape: tuple[int, ...]) -> None:
-        """Refuse a mask that cannot be read, or is not of this shape."""
+        """Refuse a mask that cannot be read, or cannot be placed on the scan."""
         self._values(scan, shape)
 
     def mask(self, scan: Scan, shape: tuple[int, ...]) -> np.ndarray:
-        """The pixels that are painted, in a file of this shape."""
+        """The pixels that are painted, laid out like the scan's raw values, of this shape."""
         values = self._values(scan, shape)
         if self.labels:
             return np.isin(np.rint(values), self.labels)
@@ -101,19 +139,13 @@ class Painted:
         return values > 0
 
     def _values(self, scan: Scan, shape: tuple[int, ...]) -> np.ndarray:
-        if isinstance(self.source, Path):
-            name = str(self.source)
-            channels = decode(self.source, scan.reading.axes, indices=True)
-            values = channels.max(axis=0)  # paint of any colour counts
-        else:
-            name = "A mask"
-            values = self.source
-        if values.shape != shape:
-            raise InputError(
-                f"{name} has shape {values.shape}, but its scan has {shape}. "
-                "Resample it to the scan's own grid."
-            )
-        return values
+        if not isinstance(self.source, Path):
+            return place(self.source, None, scan, shape, name="A mask", is_array=True)
+        decoded = decode(self.source, scan.reading.axes, indices=True)
+        values = decoded.values.max(axis=0)  # paint of any colour counts
+        is_array = has_suffix(self.source, NUMPY)
+        grid = decoded.header.grid
+        return place(values, grid, scan, shape, name=str(self.source), is_array=is_array)
 
 
 Part = Outline | Painted
@@ -143,7 +175,8 @@ def digest_of(regions: Iterable[Region]) -> str:
 
     @cache  # every case may share one atlas
     def file_digest(path: Path) -> bytes:
-        return hashlib.sha256(path.read_bytes()).digest()
+        content = b"".join(file.read_bytes() for file in files_of(path))
+        return hashlib.sha256(content).digest()
 
     digest = hashlib.sha256()
     for region in regions:
@@ -155,4 +188,17 @@ def digest_of(regions: Iterable[Region]) -> str:
                 digest.update(repr(part.labels).encode() + file_digest(part.source))
             else:
                 digest.update(repr(part.labels).encode() + part.source.tobytes())
+    return digest.hexdigest()
+
+
+def placement_of(regions: Iterable[Region], scans: Iterable[Scan] = ()) -> str:
+    """A digest of all that decides where regions fall, beyond their content and the pixels."""
+    digest = hashlib.sha256()
+    for region in regions:
+        canvases = [part.canvas for part in region if isinstance(part, Outline)]
+        digest.update(repr(canvases).encode())
+    for scan in scans:
+        grid = scan.read_header().grid
+        geometry = grid and (grid.affine.tolist(), grid.x_first, grid.positioned)
+        digest.update(repr((scan.reading, scan.slice, geometry)).encode())
     return digest.hexdigest()

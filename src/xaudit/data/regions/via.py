@@ -1,4 +1,4 @@
-"""Shapes from the VGG Image Annotator (VIA): rectangles, circles, ellipses and polygons."""
+"""Shapes from the VGG Image Annotator (VIA): points, rectangles, circles, ellipses and polygons."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -33,6 +33,9 @@ def _outline(shape: dict[str, Any], origin: str) -> Outline:
             height=shape["height"],
             origin=origin,
         )
+    if shape["name"] == "point":
+        left, top = np.floor([shape["cx"], shape["cy"]])
+        return Outline.box(left=left, top=top, width=1, height=1, origin=origin)
     if shape["name"] in ("circle", "ellipse"):
         corners = _around_ellipse(shape)
     else:

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from xaudit.data.attach_images import files_of
 from xaudit.data.cohort import Cohort
+from xaudit.data.images.file_names import files_of
 from xaudit.data.regions.region import Painted
 from xaudit.engine.inputs.input_file import InputFile, Inputs, Places, file_if_path
 from xaudit.engine.inputs.modules import module_files
