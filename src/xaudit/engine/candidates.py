@@ -175,7 +175,7 @@ def _default_explainers(
         return list(native.default_explainers)
     if IMAGE not in features:
         return ["shap"]
-    if has_gradients:
+    if has_gradients and not getattr(native, "hides_its_layers", False):
         return ["grad-cam"]
     return ["occlusion"]
 

@@ -10,7 +10,9 @@ from xaudit.extras import MissingExtra
 from xaudit.models.adapters.formats import read_model_file
 
 
-@pytest.mark.parametrize("name", ["m.pkl", "m.pickle", "m.joblib", "m.pt", "m.PTH"])
+@pytest.mark.parametrize(
+    "name", ["m.pkl", "m.pickle", "m.joblib", "m.pt", "m.PTH", "m.ts", "m.pt2", "m.zip"]
+)
 def test_a_format_that_can_run_code_needs_consent(name, tmp_path):
     (tmp_path / name).touch()
     with pytest.raises(InputError, match="allow_pickle"):

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlsplit
 
-import cloudpickle
 from threadpoolctl import threadpool_limits
 
 from xaudit import cache, extras
 from xaudit.engine.executors.local import Executor, Task
 from xaudit.errors import InputError, listing
 from xaudit.models import runtime
+from xaudit.models.adapters import pickling
 from xaudit.record.folder import sha256
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -91,7 +91,7 @@ def require_same(expected: dict[str, str], actual: dict[str, str], who: str) -> 
 
 def _packed(content: object) -> bytes:
     try:
-        return cloudpickle.dumps(content)
+        return pickling.dumps(content)
     except (pickle.PicklingError, TypeError) as error:
         raise InputError(f"A model cannot be sent to the workers: {error}") from error
 
@@ -107,4 +107,4 @@ def _perform(packed_job: bytes, packed_work: bytes) -> bytes:
     threads = 1 if shares_its_cores else None
     with runtime.using(settings), threadpool_limits(threads, "openmp"):
         work = pickle.loads(packed_work)
-        return cloudpickle.dumps(work(job))
+        return pickling.dumps(work(job))

@@ -10,9 +10,11 @@ from xaudit.errors import InputError, ModelError, NeedsConsent, listing
 from xaudit.models.adapters import (
     hugging_face,
     keras_model,
+    monai_bundle,
     onnx_file,
     pickle_file,
     skops_file,
+    torch_export,
     torch_file,
     xgboost_file,
 )
@@ -41,7 +43,21 @@ FORMATS = (
     # Its inputs are prepared as tensors, like those of any other network.
     Format((".onnx",), onnx_file.read, libraries=("onnxruntime", "torch")),
     Format((".pkl", ".pickle", ".joblib"), pickle_file.read, runs_code=True),
-    Format((".pt", ".pth"), torch_file.read, runs_code=True, libraries=("torch",)),
+    Format(
+        (".pt", ".pth", ".ts", ".torchscript"),
+        torch_file.read,
+        runs_code=True,
+        libraries=("torch",),
+    ),
+    Format((".pt2",), torch_export.read, runs_code=True, libraries=("torch",)),
+    Format((".ckpt", ".safetensors"), torch_file.refuse_weights),
+    Format(
+        (".zip",),
+        monai_bundle.read,
+        runs_code=True,
+        libraries=("monai", "torch"),
+        marker=monai_bundle.MARKER,
+    ),
     Format(
         (".keras", ".h5", ".hdf5"),
         keras_model.read,
@@ -97,7 +113,7 @@ def read_model_file(path: Path, *, allow_pickle: bool) -> Any:
         )
     if file_format.runs_code and not allow_pickle:
         raise InputError(
-            f"{path} is a pickle, and opening one runs whatever code it holds. If you trust its "
+            f"{path} can hold code, and opening it would run that code. If you trust its "
             "source, set `allow_pickle = true`; otherwise ask for skops, ONNX or `weights`."
         )
     file_format.require_libraries(path)

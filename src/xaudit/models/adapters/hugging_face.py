@@ -3,7 +3,7 @@
 import json
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -105,7 +105,8 @@ def declarations(native: Any) -> Declared:
             processor = AutoImageProcessor.from_pretrained(
                 native.name_or_path, local_files_only=True, trust_remote_code=False
             )
-    return _declared(native, processor)
+    # The model may have been tuned since, on scans that were prepared in another way.
+    return replace(_declared(native, processor), inherited=True)
 
 
 def _declared(model: Any, processor: Any) -> Declared:
@@ -119,12 +120,12 @@ def _declared(model: Any, processor: Any) -> Declared:
     channels = getattr(config, "num_channels", None)
     if channels:
         layout["channels"] = channels
-    image = {}
     size = getattr(config, "image_size", None)
+    image = _image_keys(processor)
     if size and processor is None:
         image["size"] = (size, size) if isinstance(size, int) else tuple(size)
     return Declared(
-        source="its Hugging Face configuration",
+        source="its Hugging Face processor" if processor else "its Hugging Face configuration",
         classes=names if has_names else None,
         output=None if config.problem_type == "regression" else "logits",
         inputs=["image"],
@@ -132,6 +133,21 @@ def _declared(model: Any, processor: Any) -> Declared:
         image=image,
         preprocess=None if processor is None else _Processing(processor, grey=channels == 1),
     )
+
+
+def _image_keys(processor: Any) -> dict[str, Any]:
+    """What still holds of a processor when the spec's `image` replaces some of its steps."""
+    keys: dict[str, Any] = {}
+    crops = getattr(processor, "do_center_crop", False)
+    size = getattr(processor, "crop_size" if crops else "size", None)
+    if size and size.get("height") and size.get("width"):
+        keys["size"] = (size["height"], size["width"])
+    if getattr(processor, "do_normalize", False):
+        keys["mean"] = np.asarray(processor.image_mean).tolist()
+        keys["std"] = np.asarray(processor.image_std).tolist()
+    if getattr(processor, "do_rescale", True) is False:
+        keys["scale"] = 255
+    return keys
 
 
 @dataclass(frozen=True)

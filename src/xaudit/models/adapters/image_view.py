@@ -51,7 +51,10 @@ def image_view(
         view = preprocessed(
             declared.preprocess, scans[0], channels_last=layout.get("channels_last"), rank=rank
         )
-        return view, SetUp(declared=(f"Scans are prepared as {declared.source} says.",))
+        sentence = f"Scans are prepared as {declared.source} says."
+        if declared.inherited:
+            return view, SetUp(assumed=(f"{sentence} That may describe only its pretraining.",))
+        return view, SetUp(declared=(sentence,))
 
     taken = _without_overridden(declared.image, stated, layout)
     view = _completed(layout | taken | stated, scans, rank)

@@ -53,7 +53,7 @@ def require_loaders(spec: ModelSpec, folder: Path) -> None:
 def load_model(spec: ModelSpec, cohort: Cohort, folder: Path) -> Model:
     """The fitted model of `spec`, for this cohort. Its paths start from `folder`."""
     require_loaders(spec, folder)
-    native = _native_model(spec, folder, len(cohort.classes))
+    native = _native_model(spec, folder)
     declared = _declared(native, model_file(spec.load, folder))
     native = objects.runnable(native)
     if _takes_tensors(native, spec, declared, cohort):
@@ -77,7 +77,7 @@ def _declared(native: object, path: Path | None) -> Declared:
     return objects.declarations(native)
 
 
-def _native_model(spec: ModelSpec, folder: Path, class_count: int) -> Any:
+def _native_model(spec: ModelSpec, folder: Path) -> Any:
     """The user's own object, with its `weights` if the spec gives any."""
     path = model_file(spec.load, folder)
     is_timm = path is None and _is_timm(spec.load)
@@ -95,7 +95,7 @@ def _native_model(spec: ModelSpec, folder: Path, class_count: int) -> Any:
 
     if spec.weights is None:
         return native
-    return weights.with_weights(native, folder / spec.weights, class_count)
+    return weights.with_weights(native, folder / spec.weights, spec)
 
 
 def _is_timm(load: object) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from xaudit.models.adapters import hugging_face, keras_model
+from xaudit.models.adapters import hugging_face, keras_model, torch_export
 from xaudit.models.adapters.declared import Declared, declared_by
 from xaudit.models.capabilities import is_instance_of
 
@@ -11,6 +11,12 @@ def declarations(native: object) -> Declared:
     """What the object says of itself, unless the reader of its file has said so already."""
     if isinstance(getattr(native, "declared", None), Declared):
         return declared_by(native)
+    if is_instance_of(native, "torch", "ScriptModule"):
+        from xaudit.models.adapters import torch_script
+
+        return torch_script.declarations(native)
+    if is_instance_of(native, "torch", "ExportedProgram"):
+        return torch_export.declarations(native)
     if keras_model.is_model(native):
         return keras_model.declarations(native)
     if hugging_face.is_model(native) or hugging_face.is_pipeline(native):
@@ -24,6 +30,14 @@ def runnable(native: Any) -> Any:
         return _runnable_keras(native)
     if hugging_face.is_pipeline(native):
         return native.model
+    if is_instance_of(native, "torch", "ScriptModule"):
+        from xaudit.models.adapters.torch_script import TorchScript
+
+        return TorchScript(native)
+    if is_instance_of(native, "torch", "ExportedProgram"):
+        return torch_export.from_program(native)
+    if is_instance_of(native, "torch", "OptimizedModule"):
+        return native._orig_mod  # torch.compile would compile it again for each hook and batch
     return native
 
 

@@ -81,7 +81,7 @@ def _inputs(native: Any, cohort: Cohort) -> list[str]:
         return ["table"]
     try:
         parameters = signature(getattr(native, "forward", native)).parameters.values()
-    except ValueError:  # TorchScript has no signature
+    except ValueError:  # a function that is built in has no signature
         return [IMAGE]
     positional = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
     required = [

@@ -1,16 +1,26 @@
-"""A file of weights, loaded into a timm architecture or a user's torch module."""
+"""A file of weights, loaded into a timm architecture or a user's own."""
 
-import copy
+from collections.abc import Mapping
+from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from xaudit import extras
-from xaudit.errors import ModelError
+from xaudit.errors import InputError, ModelError
+from xaudit.models.adapters import keras_model
+from xaudit.models.adapters.checkpoint import (
+    Unread,
+    needs_consent,
+    read_checkpoint,
+    renamed,
+    state_in,
+)
+from xaudit.models.spec import ModelSpec
 
 if TYPE_CHECKING:
     from torch import nn
 
-_CHECKPOINT_KEYS = ("state_dict", "model_state_dict", "model")  # where training loops keep them
+_KERAS_SUFFIXES = (".h5", ".hdf5", ".keras")
 
 
 def require_readers(path: Path, *, for_timm: bool) -> None:
@@ -20,53 +30,90 @@ def require_readers(path: Path, *, for_timm: bool) -> None:
         libraries.append("timm")
     if path.suffix == ".safetensors":
         libraries.append("safetensors")
+    if path.suffix in _KERAS_SUFFIXES:
+        libraries.append("keras")
     extras.require(f"the file of weights {path.name}", *libraries)
 
 
-def with_weights(architecture: Any, path: Path, class_count: int) -> "nn.Module":
-    """A fresh module with the weights in `path`.
+def with_weights(architecture: Any, path: Path, spec: ModelSpec) -> Any:
+    """A fresh model with the weights in `path`.
 
-    `architecture` is a timm name, a module (which is copied), or a class or function that makes one.
+    Args:
+        architecture: A timm name, a model (which is copied), or a class or function that makes one.
+        path: A state dict, a checkpoint that holds one, or Keras's weights.
+        spec: Gives consent to a pickle, and the size of a timm model's images.
     """
-    from torch import nn
-
     try:
-        state = _read_state(path)
+        if path.suffix in _KERAS_SUFFIXES:
+            return keras_model.with_weights(architecture, path)
+        checkpoint = read_checkpoint(path, allow_pickle=spec.allow_pickle)
+        state = state_in(checkpoint, path)
+        if _is_for_lightning(architecture, checkpoint):
+            return _by_lightning(architecture, checkpoint, path, allow_pickle=spec.allow_pickle)
         if isinstance(architecture, str):
-            module = _timm_module(architecture, state, class_count)
-        elif isinstance(architecture, nn.Module):
-            module = copy.deepcopy(architecture)
+            module = _timm_module(architecture, state, spec.image.size if spec.image else None)
         else:
-            module = architecture()
-        module.load_state_dict(state)
+            module = _users_module(architecture)
+        module.load_state_dict(renamed(state, module.state_dict()))
+    except InputError:
+        raise
     except Exception as error:
         raise ModelError(f"the weights in {path.name} cannot be loaded", error) from error
     return module
 
 
-def _read_state(path: Path) -> dict[str, Any]:
-    import torch
+def _users_module(architecture: Any) -> "nn.Module":
+    from torch import nn
 
-    state: Any
-    if path.suffix == ".safetensors":
-        from safetensors.torch import load_file
+    from xaudit.models.nn.copying import independent_copy
 
-        state = load_file(path)
-    else:
-        state = torch.load(path, map_location="cpu", weights_only=True)
-    for key in _CHECKPOINT_KEYS:
-        if key in state:
-            return state[key]
-    return state
+    if isinstance(architecture, nn.Module):
+        return independent_copy(architecture)
+    return architecture()
 
 
-def _timm_module(name: str, state: dict[str, Any], class_count: int) -> "nn.Module":
+def _is_for_lightning(architecture: Any, checkpoint: Mapping[str, Any]) -> bool:
+    is_its_class = isinstance(architecture, type) and hasattr(architecture, "load_from_checkpoint")
+    return is_its_class and "pytorch-lightning_version" in checkpoint
+
+
+def _by_lightning(
+    cls: Any, checkpoint: Mapping[str, Any], path: Path, *, allow_pickle: bool
+) -> "nn.Module":
+    """Its own loader calls the class with the arguments that were saved."""
+    from torch.utils._pytree import tree_leaves
+
+    if any(isinstance(value, Unread) for value in tree_leaves(checkpoint)):
+        raise needs_consent(path)
+    options: dict[str, Any] = {"_instantiator": None}  # which the file could point at any function
+    if "weights_only" in signature(cls.load_from_checkpoint).parameters:
+        options["weights_only"] = not allow_pickle
+    return cls.load_from_checkpoint(path, map_location="cpu", **options)
+
+
+def _timm_module(name: str, state: Mapping[str, Any], size: tuple[int, ...] | None) -> "nn.Module":
     """The architecture, with as many outputs and channels as the weights have."""
     import timm
     import torch
 
-    with torch.device("meta"):  # only the names of its layers are wanted
-        layout: Any = timm.create_model(name, num_classes=class_count).pretrained_cfg
-    outputs = len(state[f"{layout['classifier']}.weight"])
-    channels = state[f"{layout['first_conv']}.weight"].shape[1]
-    return timm.create_model(name, num_classes=outputs, in_chans=channels)
+    def shapes(**arguments: Any) -> dict[str, torch.Size]:
+        with torch.device("meta"):  # no weights are made
+            module = timm.create_model(name, **arguments)
+        return {key: tensor.shape for key, tensor in module.state_dict().items()}
+
+    # The sides that follow these two odd numbers are the ones to read from the weights.
+    marks = {"num_classes": 7919, "in_chans": 13}
+    marked = shapes(**marks)
+    state = renamed(state, marked)
+    arguments: dict[str, Any] = {}
+    for argument, mark in marks.items():
+        for key, shape in marked.items():
+            if mark in shape[:2] and key in state:
+                arguments.setdefault(argument, state[key].shape[shape.index(mark)])
+
+    # A transformer's position embedding fits only the size that it was trained at.
+    if size is not None:
+        usual = shapes(**arguments)
+        if any(state[key].shape != usual[key] for key in usual.keys() & state.keys()):
+            arguments["img_size"] = size
+    return timm.create_model(name, **arguments)

@@ -1,17 +1,16 @@
 """A copy of a network that gives the same outputs faster."""
 
-import copy
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_weights
-from torch.utils._pytree import tree_leaves
 
+from xaudit.models.nn.batches import accept_any_batch, assert_same
+from xaudit.models.nn.copying import independent_copy
 from xaudit.models.nn.tracing import CONVOLUTIONS, called_once, trace
-
-_TOLERANCE = 1e-4  # of an output's largest value
 
 
 @torch.no_grad()
@@ -20,25 +19,22 @@ def fast_copy(network: nn.Module, example: Sequence[Tensor]) -> nn.Module:
 
     Its batch norms are folded and its channels laid last, if that changes nothing on `example`.
     """
-    plain = copy.deepcopy(network).eval().requires_grad_(False)
-    plain = plain.to(example[0].device, torch.float32)
-    expected = plain(*(tensor.clone() for tensor in example))
-    fast = copy.deepcopy(plain)
+    plain = independent_copy(network)
+    with suppress(NotImplementedError):  # an exported program's mode is fixed
+        plain.eval()
+    plain.requires_grad_(False).to(example[0].device, torch.float32)
+    expected = accept_any_batch(plain, example)
+    if "forward" in vars(plain):  # which not every kind of module keeps in its copies
+        return plain
+    fast = independent_copy(plain)
     try:
         _fold_batch_norms(fast, example)
         if any(tensor.ndim == 4 for tensor in example):
             fast.to(memory_format=torch.channels_last)
-        _assert_same(fast(*example), expected)
+        assert_same(fast(*example), expected)
     except (RuntimeError, AssertionError):  # such as a `view` that needs the usual layout
         return plain
     return fast
-
-
-def _assert_same(actual: object, expected: object) -> None:
-    for actual_part, expected_part in zip(tree_leaves(actual), tree_leaves(expected), strict=True):
-        if isinstance(expected_part, Tensor):
-            tolerance = _TOLERANCE * float(expected_part.abs().max())
-            torch.testing.assert_close(actual_part, expected_part, rtol=0, atol=tolerance)
 
 
 def _fold_batch_norms(network: nn.Module, example: Sequence[Tensor]) -> None:
@@ -54,7 +50,7 @@ def _fold_batch_norms(network: nn.Module, example: Sequence[Tensor]) -> None:
         if not (is_batch_norm and norm.track_running_stats):
             continue
         convolution: Any = convolution_behind.pop(id(call.inputs[0]), None)
-        if convolution is None:
+        if convolution is None or _has_hooks(convolution) or _has_hooks(norm):
             continue
         convolution.weight, convolution.bias = fuse_conv_bn_weights(
             conv_w=convolution.weight,
@@ -67,3 +63,8 @@ def _fold_batch_norms(network: nn.Module, example: Sequence[Tensor]) -> None:
         )
         remainder = nn.Sequential(norm.act) if has_activation else nn.Identity()
         network.set_submodule(call.name, remainder)
+
+
+def _has_hooks(module: nn.Module) -> bool:
+    """They may compute its weight, as in pruning, or keep its output."""
+    return bool(module._forward_pre_hooks or module._forward_hooks)

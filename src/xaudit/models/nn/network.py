@@ -16,6 +16,7 @@ from xaudit.data.images.scan import IMAGE, Scan
 from xaudit.errors import InputError, ModelError
 from xaudit.models import runtime
 from xaudit.models.inputs import clinical_columns
+from xaudit.models.nn.batches import fixed_batch_size
 from xaudit.models.nn.fast_copy import fast_copy
 from xaudit.models.view.image_spec import ImageSpec
 
@@ -40,6 +41,10 @@ class Network:
     stand_in: bool = False  # whether it only imitates the model that decides
     fast: Any = None  # the copy that is run, once `ready` has made it
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker makes its own fast copy, on its own device."""
+        return vars(self) | {"fast": None}
+
     @property
     def differentiable(self) -> bool:
         return isinstance(self.module, nn.Module)
@@ -58,7 +63,7 @@ class Network:
     def chunks(self, table: pd.DataFrame) -> list[slice]:
         """The table's rows, in batches of the best size for the device."""
         pixels = 1 if self.view.size is None else prod(self.view.size)
-        size = runtime.batch_size(pixels)
+        size = fixed_batch_size(self.fast) or runtime.batch_size(pixels)
         return [slice(start, start + size) for start in range(0, len(table), size)]
 
     def normalised(self, pixels: Tensor) -> Tensor:

@@ -13,6 +13,7 @@ from xaudit.data.spec import Source
 from xaudit.data.tables.table import Table
 from xaudit.errors import InputError, ModelError
 from xaudit.evaluation.intervals import Undefined
+from xaudit.models.adapters.objects import users_object
 from xaudit.xai_validation.attribution import Attribution, Batch, Explainer
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ def _call_on_tensors(function: UsersExplainer, batch: Batch, network: "Network")
             )
             inputs = tensors[0] if len(tensors) == 1 else tensors
             targets = torch.tensor(batch.native_targets[rows], device=tensors[0].device)
-            output = function(network.module, inputs, targets)
+            output = function(users_object(network.module), inputs, targets)
             if torch.is_tensor(output):
                 output = output.detach().float().cpu()
             outputs.append(output)
