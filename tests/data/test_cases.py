@@ -26,6 +26,7 @@ def test_a_class_that_the_main_table_lacks_is_refused():
 
 def test_columns_give_the_split_and_the_cohort():
     table = MAIN_TABLE.assign(part=["Validation", "holdout"], site=["york", "bath"])
+    table = pd.concat([table] * 10)
     cohort = cohort_of(table=table, label="dx", split="part", cohort="site")
-    assert list(cohort.sources) == ["bath", "york"]
-    assert list(cohort.parts) == ["test", "tune"]
+    assert list(cohort.sources) == ["bath"] * 10 + ["york"] * 10
+    assert list(cohort.parts) == ["test"] * 10 + ["tune"] * 10

@@ -7,17 +7,21 @@ import numpy as np
 import pandas as pd
 
 from xaudit import cache
-from xaudit.data.arrays import Ints, column_of, count, dense
+from xaudit.data.arrays import Ints, column_of, dense
 from xaudit.data.attach_images import attach_images
 from xaudit.data.cases import read_cases
 from xaudit.data.cohort import MAIN, Cohort
 from xaudit.data.images.near_duplicates import alike
+from xaudit.data.pooling import pooled_cohorts
 from xaudit.data.regions.masks import read_atlas, read_mask
 from xaudit.data.regions.region import Region
+from xaudit.data.screening import screen
 from xaudit.data.spec import DataSpec
-from xaudit.data.tables.features import feature_names, read_columns
-from xaudit.data.tables.groups import fairness_groups, group_columns
+from xaudit.data.tables.features import read_columns
+from xaudit.data.tables.groups import fairness_groups, group_columns, mixed_levels
 from xaudit.data.tables.table import Table, name_key
+from xaudit.errors import InputError
+from xaudit.record.privacy import SUBJECTS_PER_SUMMARY
 
 
 def build_cohort(
@@ -27,6 +31,7 @@ def build_cohort(
     classes: Sequence[str] = (),
     *,
     cached: bool = False,
+    privacy_floor: int = SUBJECTS_PER_SUMMARY,
 ) -> Cohort:
     """The labelled rows of all tables, as cases in canonical order.
 
@@ -36,9 +41,13 @@ def build_cohort(
         others: The tables of further cohorts, by name.
         classes: The classes to expect, where something other than the labels names them.
         cached: Whether to reuse what an earlier run learned from the same image files.
+        privacy_floor: The fewest people for whom a level of a group, or a cohort, is named.
     """
     tables = {MAIN: main, **others}
-    features = feature_names(spec, main)
+    screened = screen(spec, main, has_other_cohorts=bool(others))
+    categorical = [*spec.categorical, *mixed_levels(spec, main)]
+    spec = screened.spec.model_copy(update={"categorical": categorical})
+    features = screened.features
     only_groups = [name for name in group_columns(spec, main) if name not in features]
     cases_by_table, classes = read_cases(spec, tables, classes)
     values = read_columns(spec, list(tables.values()), [*features, *only_groups])
@@ -60,6 +69,8 @@ def build_cohort(
     # The slices of one volume share their row, and so its values.
     values = values.loc[cases.index]
     cases = cases.reset_index(names="joined_row")
+    if spec.cohort:
+        cases["source"] = _pool_small_cohorts(spec.cohort, cases, list(others), privacy_floor)
     cases["source"] = _sources(cases["source"], list(others))
     cases["identity"] = _ranks(cases["subject"])
     order = _canonical_order(cases, values[features], values[only_groups])
@@ -80,10 +91,12 @@ def build_cohort(
         classes=classes,
         subjects=subjects,
         rows=cases["row"].to_numpy(copy=True),
-        groups=fairness_groups(spec, main, values, count(subjects)),
+        groups=fairness_groups(spec, main, values, subjects, privacy_floor),
         sources=cases["source"].array,
         parts=pd.Categorical(cases["part"]) if spec.split else None,
         unidentified=frozenset(cases.loc[cases["subject"].isna(), "source"].unique()),
+        identifiers=screened.identifiers,
+        found_subject=screened.found_subject,
         unlabelled=unlabelled,
         imageless=imageless,
         stray_regions=stray_regions,
@@ -94,6 +107,21 @@ def build_cohort(
         structures=structures,
         visits=cases["visit"].to_numpy(copy=True) if spec.visit else None,
     )
+
+
+def _pool_small_cohorts(
+    column: str, cases: pd.DataFrame, further_cohorts: list[str], fewest: int
+) -> pd.Series:
+    """The name of each case's cohort. Those that the spec itself names stay as they are."""
+    own = cases[~cases["source"].isin(further_cohorts)]
+    people = _ranks(own["joined_row"] if own["subject"].hasnans else own["subject"])
+    names = pooled_cohorts(own["source"], people, fewest)
+    if names.nunique() < min(2, own["source"].nunique()):
+        raise InputError(
+            f"The cohort column '{column}' does not give two cohorts of {fewest} people. "
+            "Name a column of sites, or remove `cohort`."
+        )
+    return names.combine_first(cases["source"])
 
 
 def _sources(names: pd.Series, further_cohorts: list[str]) -> pd.Categorical:

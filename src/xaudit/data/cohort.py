@@ -50,6 +50,10 @@ class Cohort:
     parts: pd.Categorical | None = None  # train, tune or test, where a split is given
     unidentified: frozenset[str] = frozenset()  # sources that have no subject IDs
 
+    # Columns that number rows or name people, each with what shows it. Few of them are in `table`.
+    identifiers: Mapping[str, str] = field(default_factory=dict)
+    found_subject: str | None = None  # the column taken as the subject, where the spec names none
+
     # What was left out, counted by source.
     unlabelled: dict[str, int] = field(default_factory=dict)  # rows without a label
     imageless: dict[str, int] = field(default_factory=dict)  # rows without an image
@@ -115,6 +119,17 @@ class Cohort:
         if kind == "table":
             return list(self.table)
         return [kind] if kind in self.inputs else []
+
+    @property
+    def describable(self) -> pd.DataFrame:
+        """The features whose levels and means a record may give: all but identifiers."""
+        return self.table.loc[:, ~self.table.columns.isin(list(self.identifiers))]
+
+    @property
+    def left_out(self) -> list[str]:
+        """The columns that would have been inputs, had they not looked like identifiers."""
+        names = [name for name in self.identifiers if name not in self.table]
+        return [self.found_subject, *names] if self.found_subject else names
 
     def cases_of(self, *sources: str) -> Ints:
         """The positions of the cases that came from these cohorts."""

@@ -114,6 +114,7 @@ class DataSpec(Source):
     positive: Text | None = None
     features: list[str] | None = None
     drop: list[str] = []
+    keep: list[str] = []  # inputs, although they look like identifiers
     categorical: list[str] = []
     groups: list[str] = []
     bands: dict[str, list[FiniteFloat]] = {}

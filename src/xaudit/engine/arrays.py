@@ -6,8 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from xaudit.data.arrays import column_of
+from xaudit.data.tables.groups import OLDEST_AGE
+from xaudit.data.tables.levels import FEW_LEVELS
 from xaudit.errors import InputError
 
 
@@ -56,6 +59,29 @@ def _holds_images(X: Any) -> bool:
     return isinstance(X[0], str | Path) or np.ndim(X[0]) > 1
 
 
+def refuse_subjects_as_groups(groups: Any) -> None:
+    """To scikit-learn, `groups` are the subjects. A bare array of many codes could mean either."""
+    is_bare = getattr(groups, "name", None) in (None, "group", "groups")
+    if not is_bare or isinstance(groups, Mapping | str) or np.ndim(groups) != 1:
+        return
+    values = pd.Series(np.asarray(groups)).dropna()
+    levels = values.nunique()
+    if levels <= FEW_LEVELS or values.is_unique or _could_be_amounts(values):
+        return
+    raise InputError(
+        f"`groups` has {levels:,} different values, and there is no `subject`. If they say whose "
+        "each row is, as in scikit-learn, pass them as `subject`. If they are groups to check for "
+        'fairness, name them, as in `groups={"site": codes}`.'
+    )
+
+
+def _could_be_amounts(values: pd.Series) -> bool:
+    """Fractions, or whole numbers such as ages."""
+    if not is_numeric_dtype(values):
+        return False
+    return bool((values % 1 != 0).any() or values.between(2, OLDEST_AGE).all())
+
+
 class Columns:
     """A table to which arrays are added by position, as scikit-learn pairs them."""
 
@@ -64,6 +90,8 @@ class Columns:
 
     def add(self, role: str, values: Any) -> Any:
         """The name of the column that holds `values`, which may be such a name already."""
+        if isinstance(values, str) and self._is_only_in_index(values):
+            return self.add(values, self.frame.index.get_level_values(values))
         if values is None or isinstance(values, str):
             return values
         self._require_one_for_each_case(role, values)
@@ -90,6 +118,9 @@ class Columns:
             return [self.add("group", group) for group in groups]
         name = getattr(groups, "name", None) or "group"
         return [self.add(str(name), groups)]
+
+    def _is_only_in_index(self, name: str) -> bool:
+        return name not in self.frame and name in self.frame.index.names
 
     def _require_one_for_each_case(self, role: str, values: Any) -> None:
         cases = len(self.frame)

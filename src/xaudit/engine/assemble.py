@@ -9,6 +9,7 @@ import pandas as pd
 from xaudit.data.arrays import count
 from xaudit.data.cohort import Cohort
 from xaudit.data.images.scan import Reading
+from xaudit.data.pooling import codes_to_write
 from xaudit.data.regions.region import digest_of
 from xaudit.engine.gathered import Gathered
 from xaudit.engine.registry import Registry
@@ -54,7 +55,7 @@ def assemble(
 def _add_cases(gathered: Gathered, cohort: Cohort) -> None:
     columns = {"cohort": cohort.sources.astype(str), "label": cohort.labels}
     for name, column in cohort.groups.items():
-        columns[f"group_{name}"] = column.cat.codes
+        columns[f"group_{name}"] = codes_to_write(column.array, cohort.subjects)
     gathered.add_cases("cases", cohort, np.arange(len(cohort)), columns)
 
 

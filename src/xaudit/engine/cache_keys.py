@@ -88,6 +88,7 @@ def _fingerprint(cohort: Cohort) -> str:
         cohort.digest(),
         [None if values is None else np.asarray(values).tolist() for values in by_case],
         groups,
+        sorted(cohort.identifiers),
         cohort.table.dtypes.map(str).to_dict(),
         list(cohort.structures),
         digest_of(regions_of(cohort)),

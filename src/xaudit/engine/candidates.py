@@ -19,6 +19,7 @@ from xaudit.data.tables.table import Table
 from xaudit.data.tables.visits import HISTORY
 from xaudit.engine.arrays import as_frame
 from xaudit.engine.inputs.models import is_built_in, with_backbones_located
+from xaudit.engine.models_of_identifiers import naming_left_out, require_all_inputs
 from xaudit.engine.spec import Spec
 from xaudit.errors import InputError, listing
 from xaudit.evaluation.check import function_name
@@ -142,7 +143,9 @@ def _recipe(name: str, spec: Spec, cohort: Cohort, folder: Path) -> Candidate:
 
 def _fitted(name: str, spec: Spec, cohort: Cohort, folder: Path) -> Candidate:
     given = spec.models[name]
-    model = load_model(given, cohort, folder)
+    with naming_left_out(cohort):
+        model = load_model(given, cohort, folder)
+        require_all_inputs(model, cohort)
     has_gradients = model.network is not None and model.network.differentiable
     named = given.explainers
     if named is None:

@@ -46,7 +46,7 @@ def check_explanations(
         if first.spatial == second.spatial:
             pair = first.where(versus=second.explainer.name)
             runner.narrowed(pair).run(ExplainerPair(first, second), settings)
-    runner.run(AllExplainers(chosen, explainers, scores, spec.evaluation.smallest_group), settings)
+    runner.run(AllExplainers(chosen, explainers, scores, spec.evaluation.privacy_floor), settings)
     return list(scores)
 
 

@@ -15,6 +15,7 @@ class DataOptions(TypedDict, total=False):
     labels: Mapping[Any, Any]
     missing: Sequence[Any]
     subject_pattern: str
+    categorical: Sequence[str]
     bands: Mapping[str, Sequence[float]]
     intersections: Sequence[Sequence[str]]
     sheet: str | None

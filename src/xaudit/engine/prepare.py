@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from xaudit import extras, seeds
 from xaudit.data.build_cohort import build_cohort
 from xaudit.data.cohort import Cohort
+from xaudit.data.pooling import pooled_groups
 from xaudit.data.tables.table import Table
 from xaudit.engine.candidates import Candidate, resolve
 from xaudit.engine.inputs.input_file import Places
@@ -49,10 +51,12 @@ def read_cohort(spec: Spec, folder: Path, *, cached: bool = False) -> Cohort:
     if data.images and "split" in main.columns and not _sets_protocol(spec):
         data = data.model_copy(update={"split": "split"})
     others = {name: Table(source, folder) for name, source in spec.cohorts.items()}
-    cohort = build_cohort(data, main, others, cached=cached)
+    floor = spec.evaluation.privacy_floor
+    cohort = build_cohort(data, main, others, cached=cached, privacy_floor=floor)
     if spec.protocol.per_class:
         rng = seeds.generator(spec.seed, "per class")
         cohort = cohort.downsampled(spec.protocol.per_class, rng)
+        cohort = replace(cohort, groups=pooled_groups(cohort.groups, cohort.subjects, floor))
     return cohort
 
 

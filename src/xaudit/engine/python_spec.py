@@ -8,7 +8,7 @@ from pandas.api.types import is_list_like
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
-from xaudit.engine.arrays import Columns, split_inputs
+from xaudit.engine.arrays import Columns, refuse_subjects_as_groups, split_inputs
 from xaudit.engine.options import as_tables
 from xaudit.errors import InputError, suggest
 from xaudit.models.adapters.formats import format_of
@@ -34,6 +34,8 @@ def spec_from_arguments(
     if isinstance(options.get("threshold"), Mapping):
         thresholds = options.pop("threshold")
     spec, model_keys = as_tables(options)
+    if subject is None and not spec["data"].get("subject"):
+        refuse_subjects_as_groups(groups)
     frame, y, images = split_inputs(X, y, images)
     columns = Columns(frame)
     data = {

@@ -10,6 +10,7 @@ import pandas as pd
 from xaudit.data.arrays import Floats
 from xaudit.data.build_cohort import build_cohort
 from xaudit.data.cohort import MAIN, Cohort
+from xaudit.data.screening import refuse_as_scores
 from xaudit.data.tables.classes import find_class
 from xaudit.data.tables.table import Table
 from xaudit.engine.assemble import assemble
@@ -84,7 +85,9 @@ def _read(spec: ScoreSpec, columns: ScoreColumns) -> tuple[Cohort, dict[str, Flo
     if not columns.models and len(distinct) < max(2, len(by_class)):
         raise InputError("`proba` needs a different column for each of two or more classes.")
     numbers = {name: table.numbers(name).astype(float) for name in spec.data.features or []}
-    cohort = build_cohort(spec.data, table, classes=list(by_class))
+    refuse_as_scores(spec.data, table)
+    floor = spec.evaluation.privacy_floor
+    cohort = build_cohort(spec.data, table, classes=list(by_class), privacy_floor=floor)
     if columns.models and len(cohort.classes) > 2:
         raise InputError(
             f"A score needs two classes, but '{spec.data.label}' holds {listing(cohort.classes)}. "
@@ -108,7 +111,7 @@ def _read(spec: ScoreSpec, columns: ScoreColumns) -> tuple[Cohort, dict[str, Flo
         _require_probabilities(table, probabilities[is_case])
         scores["model"] = np.ascontiguousarray(probabilities.to_numpy()[positions])
     # Scores are not part of the cohort, so that two files on the same cases share a digest.
-    return replace(cohort, table=cohort.table[[]]), scores
+    return replace(cohort, table=cohort.table[[]], identifiers={}), scores
 
 
 def _require_probabilities(table: Table, columns: pd.DataFrame) -> None:

@@ -9,16 +9,18 @@ from pandas.api.types import is_numeric_dtype
 
 from xaudit import extras
 from xaudit.data.spec import Source
-from xaudit.data.tables import roles
+from xaudit.data.tables import column_names, roles
 from xaudit.data.tables.classes import order_classes
+from xaudit.data.tables.identifiers import Identifiers
 from xaudit.data.tables.levels import MAX_LEVELS
 from xaudit.data.tables.table import Table, name_key
 from xaudit.errors import InputError
 
 _LABEL = r"diagnosis|dx|label|class|target|outcome|group|y"
-_SUBJECT = r"(subject|patient|participant|person)([ _-]?id)?|ptid|rid|id"
-_GROUP = r"sex|gender|m/f|age|race|ethnicity|site"
-_UNNAMED_OR_IDENTIFIER = r"^Unnamed: |(^|[ _-])(?i:id)$|[a-z]ID$"
+_GROUP = (
+    r"((pt|patient|nacc)[ _]?)?(sex|gender|age|race|ethnicity)|m/f|male|female|ptraccat|ptethcat"
+    r"|hispanic|(site|cent(er|re))([ _]?id)?|naccadc"
+)
 
 _BOOSTED = '[models.boosted]\nrecipe = "xgboost"'
 _FOREST = '[models.forest]\nrecipe = "random-forest"'
@@ -64,7 +66,7 @@ def write_starter(path: Path, out: Path, label: str | None, sheet: str | None) -
         raise InputError(f"{out} already exists. Move it, or choose another name with --out.")
     table = Table(Source(table=path, sheet=sheet))
     label = table.find(label) if label else _guess_label(table)
-    subject = _guess_subject(table)
+    subject = _guess_subject(table, label)
     unknown = []
 
     label_line = '# label = "Diagnosis"'
@@ -86,6 +88,9 @@ def write_starter(path: Path, out: Path, label: str | None, sheet: str | None) -
     if sheet:
         location += f"\nsheet = {_toml(sheet)}"
     inputs = [name for name in table.columns if name not in (label, subject)]
+    identifiers = Identifiers(table, subject, label)
+    useless = [name for name in inputs if _is_useless(table, name, identifiers)]
+    groups = [name for name in _columns_named(table, _GROUP) if name in inputs]
     text = _TEMPLATE.format(
         name=out.name,
         trees=_BOOSTED if extras.is_installed("xgboost") else _FOREST,
@@ -93,8 +98,8 @@ def write_starter(path: Path, out: Path, label: str | None, sheet: str | None) -
         label=label_line,
         positive=positive_line,
         subject=f"subject = {_toml(subject)}" if subject else '# subject = "PatientID"',
-        drop=_toml([name for name in inputs if _is_useless(table, name)]),
-        groups=_toml(_columns_named(table, _GROUP)),
+        drop=_toml(useless),
+        groups=_toml([name for name in groups if name not in useless]),
     )
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_text(text, encoding="utf-8")
@@ -111,20 +116,27 @@ def _guess_label(table: Table) -> str | None:
     return candidates[0] if len(candidates) == 1 else None
 
 
-def _guess_subject(table: Table) -> str | None:
-    """Of several identifiers, the person's has the fewest values."""
-    candidates = _columns_named(table, _SUBJECT)
-    return min(candidates, key=lambda name: table.text(name).nunique(), default=None)
+def _guess_subject(table: Table, label: str | None) -> str | None:
+    """The column that is named as a person's ID, unless it only counts the rows of another."""
+    identifiers = Identifiers(table, label=label)
+    columns = [name for name in table.columns if name != label]
+    named = identifiers.person_column(columns)
+    if named and (column_names.names_person(named) or identifiers.repeats(named)):
+        return named
+    repeated = [name for name in columns if identifiers.has_repeated_serials(name)]
+    if len(repeated) > 1:
+        return None
+    return repeated[0] if repeated else named
 
 
 def _toml(value: str | list[str]) -> str:
     return json.dumps(value, ensure_ascii=False)  # JSON's strings and arrays are also TOML's
 
 
-def _is_useless(table: Table, name: str) -> bool:
-    """Constant, unnamed or an identifier."""
+def _is_useless(table: Table, name: str, identifiers: Identifiers) -> bool:
+    """Constant, an identifier, or text with too many values to be a category."""
     levels = table.text(name).nunique()
-    if levels < 2 or re.search(_UNNAMED_OR_IDENTIFIER, name):
+    if levels < 2 or identifiers.why(name):
         return True
     try:
         return levels > MAX_LEVELS and not is_numeric_dtype(table.values(name))

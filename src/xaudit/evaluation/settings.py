@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, FiniteFloat, model_validator
 
 from xaudit.data.spec import Section
+from xaudit.record.privacy import SUBJECTS_PER_SUMMARY
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 Positive = Annotated[FiniteFloat, Field(gt=0)]
@@ -59,7 +60,8 @@ class Evaluation(Section):
         pool: Average each subject's scores first.
         resamples: The size of the bootstrap.
         decision_thresholds: The risks at which net benefit is given.
-        smallest_group: The number of subjects below which a group is too small to judge.
+        smallest_group: The number of subjects below which a group is too small to judge. It can
+            raise the privacy floor, but not lower it.
         meaningful_difference: The AUROC difference that the test set should be able to show.
         noise: Levels of noise to add to the inputs, in standard deviations.
         noisy_scans: How many scans get that noise.
@@ -80,6 +82,11 @@ class Evaluation(Section):
     missing_inputs: list[Share] = [0.1]
     rules: bool = False
     checks: list[Any] = []
+
+    @property
+    def privacy_floor(self) -> int:
+        """The fewest people whose level may be named, or whose features may be described."""
+        return max(self.smallest_group, SUBJECTS_PER_SUMMARY)
 
 
 class Leakage(Section):

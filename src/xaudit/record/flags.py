@@ -44,7 +44,11 @@ LABEL_LEAK = FlagKind(
 )
 IDENTIFIER_FEATURE = FlagKind(
     "identifier_feature",
-    "An input is text with as many different values as an identifier or a date has.",
+    "An input is an identifier or a row number, or text with as many different values as a date.",
+)
+IDENTIFIER_LEFT_OUT = FlagKind(
+    "identifier_left_out",
+    "A column that looks like an identifier or a row number was not made an input.",
 )
 SUBJECT_OVERLAP = FlagKind(
     "subject_overlap",

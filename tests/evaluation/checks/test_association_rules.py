@@ -108,8 +108,9 @@ def test_a_pair_must_cover_one_case_in_twenty():
     assert pairs(rules(x=wide, y=having((91, 150)), settings=lenient)) == []
 
 
-def test_a_rare_trait_is_still_given_alone():
-    assert texts(rules(x=having((45, 54)), settings={"smallest_group": 2})) == ["x = 1"]
+def test_no_setting_names_a_trait_of_nine_people():
+    findings = rules(x=having((45, 54)), y=having((45, 55)), settings={"smallest_group": 2})
+    assert texts(findings) == ["y = 1"]
 
 
 def test_only_the_first_common_traits_are_paired(monkeypatch):

@@ -105,6 +105,13 @@ def test_the_curve_has_a_point_for_each_15_subjects_and_at_most_ten(size, points
     assert curve.series["predicted"] == pytest.approx(predicted)
 
 
+def test_two_subjects_with_many_cases_make_no_point_of_their_own():
+    subjects = [*range(40), *[40, 41] * 20]
+    risk = [0.2] * 40 + [0.8] * 40
+    (curve,) = run(calibration_curves, sample_of([0, 1] * 40, risk, subjects))
+    assert curve.series["predicted"] == pytest.approx([0.5])
+
+
 def test_a_point_has_the_interval_of_its_subjects():
     labels, _ = true_risks(60)
     subjects = np.arange(60) // 2
@@ -114,8 +121,8 @@ def test_a_point_has_the_interval_of_its_subjects():
     assert last == bounds_from(rates, "rate", (30, 15))
 
 
-@pytest.mark.parametrize(("lowest", "predicted"), [(1, [0.5]), (2, [0.1, 0.5])])
-def test_tied_risks_share_a_point_and_one_subject_makes_none(lowest, predicted):
+@pytest.mark.parametrize(("lowest", "predicted"), [(9, [0.44]), (10, [0.1, 0.5])])
+def test_tied_risks_share_a_point_and_nine_subjects_join_the_next(lowest, predicted):
     risk = [0.1] * lowest + [0.5] * (60 - lowest)
     (curve,) = run(calibration_curves, sample_of([0, 1] * 30, risk))
     assert curve.series["predicted"] == pytest.approx(predicted)

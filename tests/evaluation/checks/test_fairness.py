@@ -156,8 +156,8 @@ def test_a_level_without_cases_changes_nothing():
 
 
 def test_shuffles_that_leave_a_level_without_a_value_are_passed_over():
-    labels = np.array([1, 1, 0, 0, 0, 0] * 2)
-    gap = gaps(labels, labels, np.repeat([0, 1], 6), smallest_group=2)["f1_gap"]
+    labels = np.array(([1] * 2 + [0] * 8) * 2)
+    gap = gaps(labels, labels, np.repeat([0, 1], 10), smallest_group=2)["f1_gap"]
     assert (gap.value, gap.control, gap.p) == (0, 0, 1)
 
 

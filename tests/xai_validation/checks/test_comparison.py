@@ -70,7 +70,7 @@ def test_an_audit_holds_explanations_to_its_smallest_group():
     )
     by_level = result.select("faithfulness", explainer=..., group="ward", level=...)
     statuses = {finding.where["level"]: finding.status for finding in by_level}
-    assert statuses == {"nine": "undefined", "ten": "ok", "twenty": "ok"}
+    assert statuses == {"(other)": "undefined", "ten": "ok", "twenty": "ok"}
 
 
 def test_a_slightly_worse_explainer_shows_because_the_cases_are_paired():

@@ -38,7 +38,7 @@ def association_rules(tested: TestedCohort, settings: Evaluation, seed: int) -> 
     described = DescribedCohort(cohort, settings, seed)
     traits = {
         f"{feature} = {level}": rows
-        for feature, column in cohort.table.items()
+        for feature, column in cohort.describable.items()
         for level, rows in described.traits(column)
     }
     if not traits:

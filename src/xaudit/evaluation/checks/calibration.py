@@ -11,7 +11,6 @@ from xaudit.evaluation.check import NotApplicable, check
 from xaudit.evaluation.estimates import require, undefined
 from xaudit.evaluation.intervals import (
     BOOTSTRAP,
-    FEWEST_FOR_A_SPREAD,
     Undefined,
     absolute_sum,
     from_resamples,
@@ -53,7 +52,7 @@ def calibration_curves(sample: Sample, settings: Evaluation, seed: int) -> Itera
     if not sample.predictions.probabilities:
         raise NotApplicable("the scores are not probabilities")
     for target in sample.predictions.targets:
-        yield _curve(sample, target)
+        yield _curve(sample, target, settings.privacy_floor)
 
 
 @check(of=Sample, measures=[ECE])
@@ -122,18 +121,20 @@ def _spiegelhalter(predictions: Predictions, target: int) -> Finding:
     )
 
 
-def _curve(sample: Sample, target: int) -> Curve:
+def _curve(sample: Sample, target: int, fewest: int) -> Curve:
     predictions = sample.predictions
     risks = predictions.scores[:, target]
-    points = int(np.clip(count(predictions.subjects) // _SUBJECTS_PER_POINT, 1, BINS))
+    subjects_per_point = max(_SUBJECTS_PER_POINT, fewest)
+    points = int(np.clip(count(predictions.subjects) // subjects_per_point, 1, BINS))
     edges = np.quantile(risks, np.arange(1, points) / points)
     bins = dense(np.searchsorted(edges, risks, side="right"))  # tied risks leave some empty
+    bins = _with_enough_subjects(bins, predictions.subjects, fewest)
 
     series: dict[str, list[float]] = {"predicted": [], "observed": [], "low": [], "high": []}
     for number, rates in enumerate(_rates_by_bin(sample, bins, predictions.labels == target)):
         in_bin = bins == number
         cases, subjects = predictions.sizes(in_bin)
-        if subjects < FEWEST_FOR_A_SPREAD:
+        if subjects < fewest:
             continue
         observed = from_resamples(rates, "rate", (cases, subjects))
         low, high = observed.interval()
@@ -142,6 +143,20 @@ def _curve(sample: Sample, target: int) -> Curve:
         series["low"].append(low)
         series["high"].append(high)
     return Curve(kind="calibration", where=predictions.narrow(target), series=series)
+
+
+def _with_enough_subjects(bins: Ints, subjects: Ints, fewest: int) -> Ints:
+    """A bin of too few subjects joins the next one or, if it is the last, the one before."""
+    bins = bins.copy()
+    last = int(bins.max())
+    for number in range(last):
+        if count(subjects[bins == number]) < fewest:
+            bins[bins == number] = number + 1
+    bins = dense(bins)
+    last = int(bins.max())
+    if last > 0 and count(subjects[bins == last]) < fewest:
+        bins[bins == last] = last - 1
+    return bins
 
 
 def _rates_by_bin(sample: Sample, bins: Ints, event: Mask) -> Floats:

@@ -27,7 +27,7 @@ def cohort_table(tested: TestedCohort, settings: Evaluation, seed: int) -> Itera
         raise NotApplicable("there are no features")
     described = DescribedCohort(cohort, settings, seed)
     classes = {name: cohort.labels == label for label, name in enumerate(cohort.classes)}
-    for feature, column in cohort.table.iloc[:, :MOST_FEATURES].items():
+    for feature, column in cohort.describable.iloc[:, :MOST_FEATURES].items():
         if is_continuous(column):
             yield from _means(feature, column, classes, described)
         else:
@@ -41,7 +41,7 @@ def feature_correlations(tested: TestedCohort, settings: Evaluation, seed: int) 
     numeric = cohort.table.iloc[:, :MOST_FEATURES].select_dtypes(["number", "bool"])
     if len(numeric.columns) < 2:
         raise NotApplicable("it needs two numeric features")
-    if count(cohort.subjects) < settings.smallest_group:
+    if count(cohort.subjects) < settings.privacy_floor:
         raise NotApplicable("there are too few subjects to describe")
     correlations = numeric.astype(float).corr().fillna(0)  # a constant column has none
     yield Curve(kind="correlation", series=correlations.round(_CORRELATION_DIGITS).to_dict("list"))

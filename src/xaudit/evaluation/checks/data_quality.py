@@ -8,6 +8,7 @@ from xaudit.evaluation.check import NotApplicable, check
 from xaudit.evaluation.settings import Evaluation
 from xaudit.record.finding import Flag
 from xaudit.record.flags import (
+    IDENTIFIER_LEFT_OUT,
     MISSING_IMAGES,
     MISSING_LABELS,
     NO_SUBJECT_IDS,
@@ -34,6 +35,27 @@ def missing_subject_ids(cohort: Cohort, settings: Evaluation, seed: int) -> Iter
             "scores may be too high.",
             cohort=source,
         )
+
+
+@check(of=Cohort, flags=[IDENTIFIER_LEFT_OUT])
+def identifiers_left_out(cohort: Cohort, settings: Evaluation, seed: int) -> Iterator[Flag]:
+    """Which columns were kept from the models because they look like identifiers."""
+    if cohort.found_subject:
+        yield IDENTIFIER_LEFT_OUT.flag(
+            "medium",
+            f"No `subject` was given, and '{cohort.found_subject}' looks like a person's ID, so it "
+            "was taken as the subject and not as an input. If it is no such ID, list it under "
+            "`drop` or `keep`.",
+            about=cohort.found_subject,
+        )
+    for name, why in cohort.identifiers.items():
+        if name not in cohort.table:
+            yield IDENTIFIER_LEFT_OUT.flag(
+                "medium",
+                f"The column '{name}' was not made an input, since {why}. List it under `drop` to "
+                "agree, or under `keep` if it is a measurement.",
+                about=name,
+            )
 
 
 @check(of=Cohort, flags=[STRAY_REGIONS])

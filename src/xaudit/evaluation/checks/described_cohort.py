@@ -20,7 +20,7 @@ class DescribedCohort:
 
     def __init__(self, cohort: Cohort, settings: Evaluation, seed: int) -> None:
         self._subjects = cohort.subjects
-        self._smallest_group = settings.smallest_group
+        self._privacy_floor = settings.privacy_floor
         self._weights = bootstrap(cohort.subjects, settings.resamples, seed)
 
     def sizes(self, rows: Mask) -> tuple[int, int]:
@@ -29,7 +29,7 @@ class DescribedCohort:
 
     def is_crowd(self, rows: Mask) -> bool:
         """Whether these are enough people to be described. Fewer could be recognised."""
-        return count(self._subjects[rows]) >= self._smallest_group
+        return count(self._subjects[rows]) >= self._privacy_floor
 
     def means(self, values: Floats | Mask, rows: Mask) -> Floats:
         """The mean of the values in these rows, then that in each resample."""

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from xaudit.data.arrays import count, dense
+from xaudit.data.arrays import count
+from xaudit.data.pooling import people_by_level
 from xaudit.data.tables.levels import to_levels
 from xaudit.evaluation.check import NotApplicable, check
 from xaudit.evaluation.estimates import require
@@ -48,12 +49,13 @@ def errors_by_confidence(sample: Sample, settings: Evaluation, seed: int) -> Ite
 def weak_spots(trial: Trial, settings: Evaluation, seed: int) -> Iterator[Finding]:
     """The levels and bands of features in which the model errs most."""
     predictions = trial.predictions
-    table = trial.cohort.table.iloc[predictions.cases]
+    table = trial.cohort.describable.iloc[predictions.cases]
+    fewest = max(_SMALLEST_SLICE, settings.privacy_floor)
     slices = []
     for feature, column in table.items():
-        slices.extend(_slices_of(feature, column, predictions))
+        slices.extend(_slices_of(feature, column, predictions, fewest))
     if not slices:
-        raise NotApplicable(f"no feature sets {_SMALLEST_SLICE} subjects apart from the rest")
+        raise NotApplicable(f"no feature sets {fewest} subjects apart from the rest")
 
     sample = Sample.resampled(predictions, settings.resamples, seed)
     for excess, feature, level in sorted(slices, reverse=True)[:_SLICES_SHOWN]:
@@ -89,18 +91,18 @@ def _error_rate(sample: Sample) -> Estimate:
     return from_resamples(rates, "rate", sample.predictions.sizes())
 
 
-def _slices_of(feature: str, column: pd.Series, predictions: Predictions) -> list[_Slice]:
-    """One for each level or band of the column that has enough subjects."""
+def _slices_of(
+    feature: str, column: pd.Series, predictions: Predictions, fewest: int
+) -> list[_Slice]:
+    """One for each level or band of the column that has at least `fewest` subjects."""
     levels = to_levels(column)
-    level_count = len(levels.categories)
-    if level_count == 1:
+    if len(levels.categories) == 1:
         return []
     codes = levels.codes.astype(np.int64)
-    subject_and_level = pd.unique(dense(predictions.subjects) * level_count + codes)
-    subjects = np.bincount(subject_and_level % level_count)
+    subjects = people_by_level(levels, predictions.subjects)
 
     wrong = ~predictions.correct
     error_rates = np.bincount(codes, weights=wrong) / np.bincount(codes)
     excesses = (error_rates - wrong.mean()) * np.sqrt(subjects)
-    large_enough = np.flatnonzero(subjects >= _SMALLEST_SLICE)
+    large_enough = np.flatnonzero(subjects >= fewest)
     return [_Slice(excesses[code], feature, levels.categories[code]) for code in large_enough]

@@ -29,6 +29,7 @@ from xaudit.record.measures.fairness import (
     RECALL_GAP,
 )
 from xaudit.record.measures.measure import Measure
+from xaudit.record.privacy import SUBJECTS_PER_SUMMARY
 
 SHUFFLES = 999
 _FEWEST_SHUFFLES = 199  # where there are too many subjects to hold them all in memory
@@ -162,7 +163,7 @@ def _across_levels(
     """Level by level, since a level's shuffled members are large and serve every part."""
     across = {part: _AcrossLevels() for part in parts}
     for code, level in enumerate(levels):
-        if count(level.predictions.subjects) < smallest_group:
+        if count(level.predictions.subjects) < max(smallest_group, SUBJECTS_PER_SUMMARY):
             continue
         # A unit weighs 1 in the shuffles that put it in this level, and 0 in the others.
         membership = (shuffles.matrix == code).view(np.uint8)

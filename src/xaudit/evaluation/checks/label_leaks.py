@@ -60,7 +60,7 @@ def label_leaks(tested: TestedCohort, settings: Evaluation, seed: int) -> Iterat
 
 @check(of=TestedCohort, flags=[IDENTIFIER_FEATURE])
 def identifier_features(tested: TestedCohort, settings: Evaluation, seed: int) -> Iterator[Flag]:
-    """Whether a feature is text with as many different values as an identifier or a date has."""
+    """Whether a feature is an identifier, or text with as many different values as a date has."""
     cohort = tested.own_cases
     features = _features_in_use(tested)
     if features.empty:
@@ -68,7 +68,8 @@ def identifier_features(tested: TestedCohort, settings: Evaluation, seed: int) -
     many_valued = [
         name
         for name, column in features.items()
-        if not is_numeric_dtype(column) and column.nunique() > MAX_LEVELS
+        if name in cohort.identifiers
+        or (not is_numeric_dtype(column) and column.nunique() > MAX_LEVELS)
     ]
     if not many_valued:
         return
@@ -81,12 +82,17 @@ def identifier_features(tested: TestedCohort, settings: Evaluation, seed: int) -
     if not identifiers:
         raise NotApplicable("each text feature with many values is flagged as a label leak")
     for name in identifiers:
-        yield IDENTIFIER_FEATURE.flag(
-            "medium",
-            f"The feature '{name}' is text with {features[name].nunique():,} different values, "
-            "like an identifier or a date. Drop it, or turn it into a number.",
-            about=name,
-        )
+        if name in cohort.identifiers:
+            message = (
+                f"The feature '{name}' looks like an identifier: {cohort.identifiers[name]}. "
+                "What a model learns from it will not hold for new patients."
+            )
+        else:
+            message = (
+                f"The feature '{name}' is text with {features[name].nunique():,} different values, "
+                "like an identifier or a date. Drop it, or turn it into a number."
+            )
+        yield IDENTIFIER_FEATURE.flag("medium", message, about=name)
 
 
 def _features_in_use(tested: TestedCohort) -> pd.DataFrame:

@@ -5,14 +5,17 @@ from dataclasses import replace
 
 import pandas as pd
 
+from xaudit.data.arrays import count
 from xaudit.evaluation import metrics
 from xaudit.evaluation.check import NotApplicable, check
 from xaudit.evaluation.checks.calibration import RECALIBRATION_MEASURES
 from xaudit.evaluation.estimates import measure
+from xaudit.evaluation.intervals import Undefined
 from xaudit.evaluation.predictions import Sample
 from xaudit.evaluation.settings import Evaluation
 from xaudit.evaluation.stats.recalibration import recalibrate
 from xaudit.record.finding import Finding, Where
+from xaudit.record.privacy import SUBJECTS_PER_SUMMARY
 
 NO_GROUPS = "no groups were named, such as sex, age or site"
 
@@ -42,7 +45,10 @@ def performance_by_group(sample: Sample, settings: Evaluation, seed: int) -> Ite
         raise NotApplicable(NO_GROUPS)
     for group, column in groups.items():
         for name, level in split_by_level(sample, column).items():
-            yield from _figures(level, {"group": group, "level": name}, settings.smallest_group)
+            figures = _figures(level, {"group": group, "level": name}, settings.smallest_group)
+            if count(level.predictions.subjects) < SUBJECTS_PER_SUMMARY:
+                figures = map(_withheld, figures)
+            yield from figures
 
 
 def split_by_level(sample: Sample, column: pd.Series) -> dict[str, Sample]:
@@ -51,6 +57,12 @@ def split_by_level(sample: Sample, column: pd.Series) -> dict[str, Sample]:
     bare = Sample(replace(sample.predictions, groups=pd.DataFrame()), sample.weights)
     rows = column.groupby(column, observed=True).indices
     return {name: bare.take(rows[name]) for name in column.cat.categories if name in rows}
+
+
+def _withheld(finding: Finding) -> Finding:
+    """Even the reason why a figure is undefined would tell the classes of so few people."""
+    too_few = Undefined(f"too small to judge: fewer than {SUBJECTS_PER_SUMMARY} subjects")
+    return too_few.finding(finding.metric, where=finding.where)
 
 
 def _figures(level: Sample, where: Where, smallest_group: int) -> Iterator[Finding]:
