@@ -33,7 +33,23 @@ def is_spec_of(record: Record, path: Path) -> bool:
         return False
     if _code_named(described) != _code_named(record.manifest.spec):
         return False
-    return all(described[table] == record.manifest.spec.get(table) for table in ("data", "models"))
+    recorded = record.manifest.spec
+    if described["models"].keys() != recorded.get("models", {}).keys():
+        return False
+    tables = [(described["data"], recorded["data"])]
+    tables += [(model, recorded["models"][name]) for name, model in described["models"].items()]
+    return all(_agree(ours, theirs) for ours, theirs in tables)
+
+
+def _agree(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> bool:
+    """A run of an earlier release does not list the keys that were added since."""
+    for key, value in theirs.items():
+        if isinstance(value, Mapping) and isinstance(ours.get(key), Mapping) and value:
+            if not _agree(ours[key], value):
+                return False
+        elif ours.get(key) != value:
+            return False
+    return True
 
 
 def compare_inputs(record: Record, path: Path, data_folder: Path | None) -> Comparison:
