@@ -147,7 +147,7 @@ SPOILERS = {
         folder / "e", VOLUME[0], height=4, orientation=[1, 0, 0, 0, 0, -1]
     ),
     "do not say where they lie": lambda folder: write_dicom(folder / "e", VOLUME[0]),
-    "cannot be read": lambda folder: (folder / "last.dcm").touch(),
+    "last.dcm has no DICOM header": lambda folder: (folder / "last.dcm").touch(),
 }
 
 

@@ -4,7 +4,7 @@ from data_files import BOXES_CSV, cohort_of, saved, write_class_folders
 from xaudit import InputError
 from xaudit.data.regions.matching import read_regions
 
-IMAGES = ["scans/ill/a.png", "scans/well/a.png", "scans/well/b.png"]
+IMAGES = ["scans/ill/a.png", "scans/well/a.png", "scans/well/b.png", "é 1.png", "C.png", "c.png"]
 
 
 def images_named(folder, name):
@@ -19,6 +19,9 @@ def images_named(folder, name):
         ("scans/ill/a.png", "scans/ill/a.png"),
         ("WELL\\A.png", "scans/well/a.png"),
         ("b.png", "scans/well/b.png"),
+        ("D:\\export\\b.png", "scans/well/b.png"),
+        ("e\u0301\u00a01.png", "é 1.png"),
+        ("C.png", "C.png"),
     ],
 )
 def test_an_image_is_named_by_its_path_or_the_end_of_it(tmp_path, name, image):

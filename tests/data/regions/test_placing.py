@@ -116,6 +116,12 @@ def test_a_mask_whose_affine_leaves_doubt_is_refused_until_the_spec_settles_it(t
     assert_on_lesion(scan_of(tmp_path, regions_in="file"), mask)
 
 
+def test_an_affine_that_fits_is_not_overruled(tmp_path):
+    mirrored = nib.Nifti1Image(LESION, LAS).as_reoriented([[0, -1], [1, 1], [2, 1]])
+    mask = mask_file(tmp_path, np.asarray(mirrored.dataobj), mirrored.affine)
+    assert_on_lesion(scan_of(tmp_path, regions_in="file"), mask)
+
+
 def test_a_made_up_affine_does_no_harm_where_the_axes_run_alike(tmp_path):
     assert_on_lesion(scan_of(tmp_path, RAS), mask_file(tmp_path, LESION, np.eye(4)))
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pydicom
 from pydicom import Dataset, uid
+from pydicom.errors import InvalidDicomError
 from pydicom.pixels import apply_color_lut, apply_modality_lut, pixel_array
 
 from xaudit import extras
@@ -75,7 +76,7 @@ def _read_headers(path: Path) -> list[Dataset]:
     files = [path]
     if path.is_dir():
         files = sorted(entry for entry in path.iterdir() if is_dicom(entry))
-    datasets = [pydicom.dcmread(file, defer_size=_DEFERRED_BYTES) for file in files]
+    datasets = [_read_header(file) for file in files]
     images: list[Dataset] = [dataset for dataset in datasets if _is_image(dataset)]
     if not images:
         raise ValueError("it holds no DICOM image")
@@ -86,6 +87,16 @@ def _read_headers(path: Path) -> list[Dataset]:
     if len(series) > 1:
         raise ValueError(f"it holds {len(series)} DICOM series, where one is needed")
     return images
+
+
+def _read_header(file: Path) -> Dataset:
+    try:
+        return pydicom.dcmread(file, defer_size=_DEFERRED_BYTES)
+    except InvalidDicomError as error:
+        raise ValueError(
+            f"{file.name} has no DICOM header, nor the suffix of another format that is read, "
+            "such as .png, .tif or .nii.gz"
+        ) from error
 
 
 def _is_image(dataset: Dataset) -> bool:

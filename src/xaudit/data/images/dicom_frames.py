@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ class Frame:
                 return groups.get(name)[0]
         return self.dataset
 
-    @property
+    @cached_property
     def orientation(self) -> np.ndarray | None:
         """The directions along a row and down a column (DICOM PS3.3, C.7.6.2.1.1)."""
         cosines = _numbers(self.group("PlaneOrientationSequence").get("ImageOrientationPatient"), 6)
@@ -39,7 +40,7 @@ class Frame:
             return None
         return cosines.reshape(2, 3)
 
-    @property
+    @cached_property
     def position(self) -> np.ndarray | None:
         """Of the first pixel's centre."""
         holder = self.group("PlanePositionSequence")

@@ -3,7 +3,8 @@
 import os
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
+from unicodedata import normalize
 
 from xaudit.data.images.file_names import stem
 from xaudit.data.regions.formats import read_named_parts
@@ -45,32 +46,41 @@ class _ImageIndex:
     def __init__(self, images: Sequence[Path], *, starts: Sequence[Path], any_suffix: bool) -> None:
         self._starts = starts
         self._any_suffix = any_suffix
-        self._places = {_place(image) for image in images}
         self._places_by_name: dict[str, set[str]] = defaultdict(set)
         for image in images:
             self._places_by_name[self._name(image)].add(_place(image))
 
     def named(self, name: str) -> set[str]:
         """The places of the images that `name` could mean. The surest reading that fits wins."""
-        written = Path(name.replace("\\", "/"))
-        exact = {_place(start / written) for start in self._starts} & self._places
+        written = Path(name.strip().replace("\\", "/"))
+        namesakes = self._places_by_name[self._name(written)]
+        whole_paths = {_place(start / written) for start in self._starts}
+        exact = whole_paths & namesakes
         if exact:
             return exact
-        namesakes = self._places_by_name[self._name(written)]
-        ending = "/" + written.as_posix().casefold()
-        same_ending = {place for place in namesakes if place.endswith(ending)}
+        folded_paths = set(map(_folded, whole_paths))
+        same_path = {place for place in namesakes if _folded(place) in folded_paths}
+        if same_path:
+            return same_path
+        ending = "/" + _folded(written.as_posix())
+        same_ending = {place for place in namesakes if _folded(place).endswith(ending)}
         if same_ending:
             return same_ending
         # An absolute path may be another machine's, but a relative one means another folder.
-        if len(written.parts) == 1 or written.is_absolute():
+        is_absolute = written.is_absolute() or PureWindowsPath(name).is_absolute()
+        if len(written.parts) == 1 or is_absolute:
             return namesakes
         return set()
 
     def _name(self, path: Path) -> str:
-        name = stem(path) if self._any_suffix else path.name
-        return name.casefold()
+        return _folded(stem(path) if self._any_suffix else path.name)
 
 
 def _place(path: Path) -> str:
     """One spelling of a path. Links are not followed."""
-    return Path(os.path.abspath(path)).as_posix().casefold()
+    return Path(os.path.abspath(path)).as_posix()
+
+
+def _folded(text: str) -> str:
+    """Without what systems and people vary: letter case, and how accents and spaces are stored."""
+    return normalize("NFKC", text).casefold()

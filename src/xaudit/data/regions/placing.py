@@ -88,23 +88,21 @@ def place(
 def _between_grids(
     values: np.ndarray, grid: Grid, scan_grid: Grid, scan: Scan, shape: tuple[int, ...], name: str
 ) -> np.ndarray:
-    have_one_shape = grid.file_shape == scan_grid.file_shape
-    if scan.reading.regions_in == "file":
-        if not have_one_shape:
-            _refuse_shape(name, grid.file_shape, scan_grid.file_shape)
-        return scan_grid.view_of_file(grid.file_of_view(values))
-
+    regions_in = scan.reading.regions_in
     are_positioned = grid.positioned and scan_grid.positioned
     # A made-up affine can put a small mask anywhere inside a scan.
-    if are_positioned or grid.view_shape == scan_grid.view_shape:
+    is_affine_usable = are_positioned or grid.view_shape == scan_grid.view_shape
+    if is_affine_usable:
         indices = _nearest_voxels(grid, scan_grid)
         if indices is not None:
             return _take(values.reshape(grid.view_shape), indices).reshape(shape)
-    # Copying voxel for voxel and trusting the directions then come to the same.
+
+    have_one_shape = grid.file_shape == scan_grid.file_shape
+    # Copying voxel for voxel then comes to the same as trusting the directions.
     run_alike = np.array_equal(grid.turn_from_file, scan_grid.turn_from_file)
-    if have_one_shape and run_alike and not are_positioned:
-        return values
-    if scan.reading.regions_in == "view" and values.shape == shape:
+    if have_one_shape and (regions_in == "file" or (run_alike and not are_positioned)):
+        return scan_grid.view_of_file(grid.file_of_view(values))
+    if regions_in == "view" and values.shape == shape:
         return values
     remedy = "Resample it to the scan's own grid."
     if have_one_shape:
