@@ -1,7 +1,7 @@
 """A spec's model, resolved before any work starts, so that a mistake in it stops the run early."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -30,7 +30,8 @@ from xaudit.models.capabilities import NamesItsExplainers, RunsOnTorch, has
 from xaudit.models.model import Model
 from xaudit.models.recipes.fit import inputs_of
 from xaudit.models.recipes.recipe import describe_recipe, make_recipe, resolve_recipe
-from xaudit.record.record import ModelInfo
+from xaudit.models.set_up import SetUp
+from xaudit.record.record import ModelInfo, SetUpInfo
 from xaudit.xai_validation.attribution import Explainer
 from xaudit.xai_validation.explainers.registry import resolve_explainer
 from xaudit.xai_validation.explainers.supplied import attribution_file, require_rows
@@ -88,6 +89,8 @@ class Candidate:
             protocol=design.description if self.trainer else "scored as it is",
             explainers={explainer.name: explainer.description for explainer in self.explainers},
         )
+        if self.model is not None:
+            info.set_up = SetUpInfo(**asdict(self.model.set_up))
         if self.background is not None:
             info.background_digest = cache.key(self.background.to_numpy().tolist())
         if self.explainers:
@@ -146,6 +149,9 @@ def _fitted(name: str, spec: Spec, cohort: Cohort, folder: Path) -> Candidate:
     with naming_left_out(cohort):
         model = load_model(given, cohort, folder)
         require_all_inputs(model, cohort)
+    if spec.data.features is None and model.could_mistake_columns:
+        in_order = SetUp(assumed=("It takes its features in the order of the table's columns.",))
+        model = replace(model, set_up=model.set_up + in_order)
     has_gradients = model.network is not None and model.network.differentiable
     named = given.explainers
     if named is None:

@@ -12,7 +12,8 @@ from xaudit.engine.run_checks import Runner
 from xaudit.engine.spec import Spec
 from xaudit.evaluation.check import failure
 from xaudit.evaluation.protocols.trial import Trial
-from xaudit.record.finding import Finding
+from xaudit.record.finding import Finding, Status
+from xaudit.record.flags import DEPENDS_ON_BATCH, NOT_REPEATABLE
 from xaudit.record.measures.explanations import FAITHFULNESS, IMPORTANCE, IOU, MDMC
 from xaudit.xai_validation.attribution import Explainer
 from xaudit.xai_validation.explained import CaseScores, Chosen, Explained, choose_cases
@@ -25,9 +26,12 @@ def check_explanations(
     """Returns the work of each explainer that did not fail."""
     settings = spec.explanations
     if not explainers:
-        reason = "no explainer was named"
-        runner.add(Finding(metric=FAITHFULNESS.name, status="not_run", reason=reason))
-        runner.could_not_run(Explained, "not_run", reason)
+        _cannot_explain(runner, "not_run", "no explainer was named")
+        return []
+    if _is_unsteady(runner):
+        reason = "the model gives one case different scores, so any attribution would be noise"
+        for explainer in explainers:
+            _cannot_explain(runner.narrowed({"explainer": explainer.name}), "undefined", reason)
         return []
 
     chosen = choose_cases(trial, settings, spec.evaluation.resamples, spec.seed, explainer_seed)
@@ -48,6 +52,16 @@ def check_explanations(
             runner.narrowed(pair).run(ExplainerPair(first, second), settings)
     runner.run(AllExplainers(chosen, explainers, scores, spec.evaluation.privacy_floor), settings)
     return list(scores)
+
+
+def _cannot_explain(runner: Runner, status: Status, reason: str) -> None:
+    runner.add(Finding(metric=FAITHFULNESS.name, status=status, reason=reason))
+    runner.could_not_run(Explained, status, reason)
+
+
+def _is_unsteady(runner: Runner) -> bool:
+    kinds = (NOT_REPEATABLE.name, DEPENDS_ON_BATCH.name)
+    return any(flag.kind in kinds and flag.severity == "high" for flag in runner.gathered.flags)
 
 
 def _explain(runner: Runner, explainer: Explainer, chosen: Chosen) -> Explained | None:

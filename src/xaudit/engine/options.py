@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal, TypedDict
 
+from numpy.typing import ArrayLike
+
 from xaudit.errors import InputError, suggest
 from xaudit.evaluation.settings import Evaluation
 from xaudit.models.spec import ModelSpec
@@ -54,6 +56,8 @@ class AuditOptions(Options, total=False):
     weights: str | PathLike[str]
     image: Mapping[str, Any]
     preprocess: str | Callable[[Any], Any]
+    reference: str | ArrayLike | Mapping[Any, str | ArrayLike]
+    reference_tolerance: float
     output: Literal["logits", "probabilities"]
     output_key: int | str
     layer: str | Sequence[str]

@@ -11,14 +11,16 @@ from xaudit import extras, seeds
 from xaudit.data.build_cohort import build_cohort
 from xaudit.data.cohort import Cohort
 from xaudit.data.pooling import pooled_groups
+from xaudit.data.spec import DataSpec
 from xaudit.data.tables.table import Table
 from xaudit.engine.candidates import Candidate, resolve
 from xaudit.engine.inputs.input_file import Places
 from xaudit.engine.job import Job
+from xaudit.engine.proof.reference import read_reference, reference_columns
 from xaudit.engine.registry import Registry
 from xaudit.engine.spec import Spec, read_spec, validated
 from xaudit.engine.users_checks import resolve_checks
-from xaudit.errors import about_model
+from xaudit.errors import InputError, about_model
 from xaudit.evaluation.protocols.design import designs
 from xaudit.evaluation.settings import Protocol
 from xaudit.models import runtime
@@ -50,6 +52,7 @@ def read_cohort(spec: Spec, folder: Path, *, cached: bool = False) -> Cohort:
     # Class folders may lie under `train` and `test`, which is then the split.
     if data.images and "split" in main.columns and not _sets_protocol(spec):
         data = data.model_copy(update={"split": "split"})
+    data = _without_references(data, spec, main)
     others = {name: Table(source, folder) for name, source in spec.cohorts.items()}
     floor = spec.evaluation.privacy_floor
     cohort = build_cohort(data, main, others, cached=cached, privacy_floor=floor)
@@ -58,6 +61,18 @@ def read_cohort(spec: Spec, folder: Path, *, cached: bool = False) -> Cohort:
         cohort = cohort.downsampled(spec.protocol.per_class, rng)
         cohort = replace(cohort, groups=pooled_groups(cohort.groups, cohort.subjects, floor))
     return cohort
+
+
+def _without_references(data: DataSpec, spec: Spec, main: Table) -> DataSpec:
+    """A vendor's scores are never an input, to their own model or to another."""
+    named = [name for model in spec.models.values() for name in reference_columns(model.reference)]
+    columns = [main.find(name) for name in named]
+    if data.features is None:
+        return data.model_copy(update={"drop": [*data.drop, *columns]})
+    for name in data.features:
+        if main.find(name) in columns:
+            raise InputError(f"'{name}' is a model's `reference`. Remove it from `features`.")
+    return data
 
 
 def prepare(spec: Spec, places: Places) -> Job:
@@ -76,11 +91,27 @@ def prepare(spec: Spec, places: Places) -> Job:
     for name in spec.models:
         with about_model(name):
             candidates[name] = resolve(name, spec, cohort, folder)
+            if spec.models[name].reference is not None:
+                candidates[name] = _confirmed(
+                    candidates[name], spec, cohort, places.data.absolute()
+                )
 
     spec = _with_default_protocol(spec, candidates.values())
     trains = any(candidate.trainer for candidate in candidates.values())
     reported = designs(cohort, spec.protocol, spec.seed, trains=trains)
     return Job(spec, cohort, candidates, reported, users_checks)
+
+
+def _confirmed(candidate: Candidate, spec: Spec, cohort: Cohort, data_folder: Path) -> Candidate:
+    from xaudit.engine.proof.confirm import confirmed
+
+    given = spec.models[candidate.name]
+    assert candidate.model is not None and given.reference is not None
+    table = Table(spec.data, data_folder)
+    in_table = ~cohort.sources.isin(list(spec.cohorts))
+    readings = read_reference(given.reference, table, cohort, in_table, given.reference_tolerance)
+    model = confirmed(candidate.model, cohort, readings, has_own_steps=given.preprocess is not None)
+    return replace(candidate, model=model)
 
 
 def _require_libraries(spec: Spec, folder: Path) -> None:

@@ -38,6 +38,8 @@ def spec_from_arguments(
         refuse_subjects_as_groups(groups)
     frame, y, images = split_inputs(X, y, images)
     columns = Columns(frame)
+    if "reference" in model_keys:
+        model_keys["reference"] = _reference_columns(model_keys["reference"], columns)
     data = {
         "label": columns.add("label", y),
         "positive": positive,
@@ -62,6 +64,13 @@ def spec_from_arguments(
             )
         tables[name]["threshold"] = threshold
     return spec | {"data": data, "models": tables}
+
+
+def _reference_columns(given: Any, columns: Columns) -> Any:
+    """The vendor's scores may be arrays, which become columns like the labels."""
+    if isinstance(given, Mapping):
+        return {name: columns.add("reference", scores) for name, scores in given.items()}
+    return columns.add("reference", given)
 
 
 def _model_tables(models: Mapping[str, Any], keys: dict[str, Any]) -> dict[str, dict[str, Any]]:

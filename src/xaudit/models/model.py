@@ -9,12 +9,15 @@ import numpy as np
 import pandas as pd
 
 from xaudit.data.arrays import Floats, Ints
+from xaudit.data.images.scan import IMAGE
 from xaudit.errors import InputError, ModelError
 from xaudit.models.set_up import SetUp
 from xaudit.models.view.image_spec import ImageSpec
 
 if TYPE_CHECKING:
     from xaudit.models.nn.network import Network
+
+_FIRST_COLUMN_OF_ARRAY = "x0"  # as it is named when the data come without names
 
 # What rounding may do to true probabilities.
 _SUM_TOLERANCE = 0.01
@@ -74,6 +77,12 @@ class Model:
         """The `view` of a model that is known to take images."""
         assert self.view is not None
         return self.view
+
+    @property
+    def could_mistake_columns(self) -> bool:
+        """Whether it takes by position several columns that came with names."""
+        columns = [name for name in self.features if name != IMAGE]
+        return self.by_position and len(columns) > 1 and columns[0] != _FIRST_COLUMN_OF_ARRAY
 
     def predict(self, table: pd.DataFrame) -> Floats:
         """Probabilities, as cases × the cohort's classes."""

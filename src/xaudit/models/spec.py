@@ -18,6 +18,8 @@ ONLY_WITH = {
         "weights",
         "image",
         "preprocess",
+        "reference",
+        "reference_tolerance",
         "output",
         "output_key",
         "layer",
@@ -42,6 +44,8 @@ class ModelSpec(Section):
     weights: Path | None = None
     image: ImageSpec | None = None
     preprocess: Any = None
+    reference: str | Annotated[dict[Text, str], Field(min_length=1)] | None = None
+    reference_tolerance: float | None = Field(None, gt=0, le=0.05)
     output: Literal["logits", "probabilities"] | None = None
     output_key: int | str | None = None
     layer: str | list[str] | None = None

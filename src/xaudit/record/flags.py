@@ -79,6 +79,24 @@ FEATURES_BY_POSITION = FlagKind(
     "features_by_position",
     "A model takes a bare matrix, so the order of `features` must be that of its training.",
 )
+PREPROCESSING_ASSUMED = FlagKind(
+    "preprocessing_assumed",
+    "Nobody stated how a fitted model's scans are resized, scaled or turned, and no `reference` "
+    "confirms the defaults.",
+)
+NOT_REPEATABLE = FlagKind(
+    "not_repeatable",
+    "Run twice, a model moves a probability by over 0.001. Above 0.01, it is not explained.",
+)
+DEPENDS_ON_BATCH = FlagKind(
+    "depends_on_batch",
+    "The other cases in a batch move a probability by over 0.001. Above 0.01, the model is not "
+    "explained.",
+)
+NEAR_CONSTANT = FlagKind(
+    "near_constant",
+    "A fitted model's probabilities all lie within 0.05, and are not those of a rare event.",
+)
 NO_SUBJECT_IDS = FlagKind("no_subject_ids", "No subject IDs were given.")
 MISSING_LABELS = FlagKind("missing_labels", "Rows without a label were left out.")
 MISSING_IMAGES = FlagKind("missing_images", "Rows without an image were left out.")

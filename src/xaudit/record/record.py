@@ -44,12 +44,26 @@ class Threshold(BaseModel):
     by_fold: dict[str, list[float]] = {}
 
 
+class SetUpInfo(BaseModel):
+    """How xaudit knew the way to run a fitted model, beyond what the spec states."""
+
+    declared: list[str] = []  # sentences on what was read from the model or its files
+    assumed: list[str] = []  # and on what was taken by default
+    confirmed_cases: int = 0  # on which its scores are the vendor's
+    largest_difference: float | None = None
+
+    @property
+    def rests_on_assumptions(self) -> bool:
+        return bool(self.assumed) and not self.confirmed_cases
+
+
 class ModelInfo(BaseModel):
     kind: Literal["recipe", "fitted", "scores"]
     description: str
     protocol: str
     explainers: dict[str, str] = {}
     layers: dict[str, list[str]] = {}  # by explainer, those that Grad-CAM read
+    set_up: SetUpInfo | None = None
     background: str | None = None
     background_digest: str | None = None
     tuned: dict[str, list[dict[str, Any]]] = {}  # by cohort, the parameters chosen in each fold

@@ -10,8 +10,6 @@ from xaudit.models.model import Model
 from xaudit.record.finding import Flag
 from xaudit.record.flags import FEATURES_BY_POSITION
 
-_FIRST_COLUMN_OF_ARRAY = "x0"  # as it is named when the data come without names
-
 
 @check(of=Model, flags=[FEATURES_BY_POSITION])
 def feature_order(model: Model, settings: Evaluation, seed: int) -> Iterator[Flag]:
@@ -19,9 +17,9 @@ def feature_order(model: Model, settings: Evaluation, seed: int) -> Iterator[Fla
     columns = [name for name in model.features if name != IMAGE]
     if len(columns) < 2:
         raise NotApplicable("the model takes fewer than two features")
-    if not model.by_position:
+    if not model.by_position or model.set_up.confirmed_cases:
         return
-    if columns[0] == _FIRST_COLUMN_OF_ARRAY:
+    if not model.could_mistake_columns:
         raise NotApplicable("the data came as a bare array, in the order that their owner chose")
     yield FEATURES_BY_POSITION.flag(
         "medium",

@@ -52,6 +52,11 @@ class ImageSpec(Section):
         return self
 
     @property
+    def is_function(self) -> bool:
+        """Whether a function prepares the scans, in place of these keys."""
+        return False
+
+    @property
     def from_black_to_white(self) -> bool:
         """Whether `pixels` run from 0 for black to 1 for white."""
         return self.scale in (1, WHITE, "min-max")

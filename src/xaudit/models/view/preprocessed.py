@@ -29,6 +29,10 @@ class Preprocessed(ImageSpec):
     _layouts: dict[str | None, Layout] = PrivateAttr(default_factory=dict)  # by a scan's digest
 
     @property
+    def is_function(self) -> bool:
+        return True
+
+    @property
     def from_black_to_white(self) -> bool:
         return False
 

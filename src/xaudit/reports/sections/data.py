@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from xaudit.errors import listing
-from xaudit.record.record import CohortInfo, ModelInfo, Results
+from xaudit.record.record import CohortInfo, ModelInfo, Results, SetUpInfo
 from xaudit.reports.document import EMPTY_CELL, Block, Paragraph, Table
 from xaudit.reports.evidence import Evidence
 from xaudit.verdicts.wording import counted
@@ -26,10 +26,31 @@ def data(evidence: Evidence) -> Iterator[Block]:
             for name, model in results.models.items()
         ],
     )
+    for name, model in results.models.items():
+        if model.set_up is not None:
+            yield Paragraph(_set_up(name, model.set_up))
     if results.features:
         count = counted(len(results.features), "feature")
         names = listing(results.features, most=FEATURES_NAMED)
         yield Paragraph(f"The models were given {count}: {names}.")
+
+
+def _set_up(name: str, set_up: SetUpInfo) -> str:
+    if set_up.confirmed_cases:
+        cases = counted(set_up.confirmed_cases, "case")
+        proof = (
+            f"The set-up of '{name}' is confirmed: its scores are the vendor's own on {cases}, "
+            f"to within {set_up.largest_difference:.1g}."
+        )
+    else:
+        proof = (
+            f"The set-up of '{name}' is unconfirmed: no scores of the vendor's were given as "
+            "`reference`, so nothing proves that it ran here as it does for them."
+        )
+    sentences = [proof, *set_up.declared]
+    if set_up.assumed:
+        sentences += ["The following was assumed.", *set_up.assumed]
+    return " ".join(sentences)
 
 
 def _flow_of_cases(results: Results) -> Table:

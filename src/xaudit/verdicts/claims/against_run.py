@@ -58,6 +58,13 @@ def _compare(claim: Claim, test_set: StatedSet, observed: Finding, run: Record) 
             "consistent",
             f"{gives}. Sampling error could explain the difference; that does not verify the claim.",
         )
+    set_up = run.results.models[observed.model].set_up if observed.model else None
+    if set_up is not None and set_up.rests_on_assumptions:
+        return Ruling(
+            "not_checkable",
+            f"{gives}, but on a set-up that xaudit had to assume, so the fault may be there. "
+            "Confirm the set-up with `reference`.",
+        )
     reason = f"{gives}. Sampling error cannot explain the difference"
     if observed.model and run.results.models[observed.model].kind == "recipe":
         reason += "; the run trained its own model, which may differ from theirs"

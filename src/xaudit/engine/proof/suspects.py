@@ -1,0 +1,143 @@
+"""The usual mistakes in feeding a model, each as the keys of a spec that would cure it."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations, permutations, product
+from math import floor, prod
+from typing import Any
+
+from xaudit.models.model import Model
+from xaudit.models.view.image_spec import ImageSpec
+
+Keys = dict[str, Any]
+
+_PLAIN = {"scale": 1, "mean": 0.0, "std": 1.0}
+_IMAGENET = {"mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]}
+_CLIP = {"mean": [0.48145466, 0.4578275, 0.40821073], "std": [0.26862954, 0.26130258, 0.27577711]}
+_CAFFE = {"scale": 255, "mean": [103.939, 116.779, 123.68], "colours": "BGR"}
+_SCALINGS: list[Keys] = [
+    {},
+    {"scale": 255},
+    {"mean": 0.5, "std": 0.5},
+    {"mean": 0.5},
+    {"scale": "z-score"},
+    {"scale": "z-score-nonzero"},
+    {"scale": "min-max"},
+    {"scale": "stored"},
+]
+_SCALINGS_OF_COLOUR: list[Keys] = [_IMAGENET, _CAFFE, _CLIP]
+_SCALINGS_OF_GREY: list[Keys] = [{"mean": 0.485, "std": 0.229}, {"mean": 0.449, "std": 0.226}]
+_INTERPOLATIONS = [
+    *product(("bilinear", "bicubic"), (True, False)),
+    *product(("nearest", "nearest-floor", "area", "lanczos"), (True,)),
+]
+_SHARES_KEPT = (1, 0.95, 0.9, 0.875, 0.8, 0.75)  # of a side, by a crop
+_MARGINS = (4, 8, 16, 32)  # likewise, in pixels
+_SIDES = {2: (32, 64, 96, 128, 160, 224, 256, 299), 3: (32, 64, 96, 128)}
+_MOST_FEATURES_TO_SWAP = 40
+
+
+def can_change_view(model: Model) -> bool:
+    """Whether xaudit itself prepares its scans."""
+    network = model.network
+    return model.view is not None and network is not None and model.call == network.predict
+
+
+def plain_view(model: Model) -> ImageSpec:
+    """Its view or, where a library's function prepares its scans, only the layout of that."""
+    view = model.image
+    if not view.is_function:
+        return view
+    return ImageSpec(size=view.size, channels=view.channels, channels_last=view.channels_last)
+
+
+def with_image_keys(model: Model, keys: Keys) -> Model:
+    """The same network, with these keys of `image` changed."""
+    assert model.network is not None
+    view = ImageSpec(**plain_view(model).model_dump() | keys)
+    network = replace(model.network, view=view)
+    return replace(model, view=view, call=network.predict, make_network=lambda: network)
+
+
+def image_suspects(view: ImageSpec, shapes: set[tuple[int, ...]]) -> Iterator[Keys]:
+    """Each changes one step of a view, for scans of these shapes. The likeliest come first."""
+    assert view.size is not None
+    by_channels = _SCALINGS_OF_COLOUR if view.channels == 3 else _SCALINGS_OF_GREY
+    for scaling in [*_SCALINGS, *by_channels]:
+        yield _PLAIN | scaling
+    if view.channels == 3:
+        yield {"colours": "RGB" if view.colours == "BGR" else "BGR"}
+    yield {"transpose": not view.transpose}
+    yield {"rounded": not view.rounded}
+
+    rank = len(view.size)
+    sizes = {shape[-rank:] for shape in shapes}
+    if sizes != {view.size} or view.resize is not None:
+        for interpolation, antialias in _INTERPOLATIONS:
+            yield {"interpolation": interpolation, "antialias": antialias}
+    if rank == 3:
+        yield from _orientations(view, sizes)
+    for resize in _resizes(view, sizes):
+        yield {"resize": resize}
+    yield {"channels_last": not view.channels_last}
+    for side in _SIDES[rank]:
+        if side**rank <= 2 * max(map(prod, [view.size, *sizes])) or rank == 2:
+            yield {"size": (side,) * rank, "resize": None}
+
+
+def _orientations(view: ImageSpec, sizes: set[tuple[int, ...]]) -> Iterator[Keys]:
+    assert view.size is not None
+    now = view.axes or "SPL"
+    for pairs in permutations(("RL", "AP", "SI")):
+        for letters in product(*pairs):
+            keys: Keys = {"axes": "".join(letters), "transpose": False}
+            yield keys
+            # A size that was only taken from the scans turns with them.
+            order = [next(axis for axis in range(3) if now[axis] in pair) for pair in pairs]
+            turned = tuple(view.size[axis] for axis in order)
+            if turned != view.size and {tuple(sorted(size)) for size in sizes} == {
+                tuple(sorted(turned))
+            }:
+                yield keys | {"size": turned}
+
+
+def _resizes(view: ImageSpec, sizes: set[tuple[int, ...]]) -> list[int | tuple[int, ...] | None]:
+    """What a scan may be resized to before its middle is cut out."""
+    assert view.size is not None
+    shorter = min(view.size)
+    sides = {floor(shorter / share) for share in _SHARES_KEPT}
+    sides |= {shorter + margin for margin in _MARGINS if margin <= shorter}
+    if view.resize is not None:
+        current = view.resize if isinstance(view.resize, int) else min(view.resize)
+        sides |= {current + step for step in (-2, -1, 1, 2)}
+
+    resizes: list[int | tuple[int, ...] | None] = [None, *sorted(sides)]
+    if any(len(set(size)) > 1 for size in sizes):
+        resizes += [tuple(each * side // shorter for each in view.size) for side in sorted(sides)]
+    if len(sizes) == 1:
+        resizes += sizes  # a crop alone
+    return resizes
+
+
+def feature_orders(features: Sequence[str]) -> Iterator[list[str]]:
+    """Other orders in which a model may have been given these columns."""
+    listed = list(features)
+    yield sorted(listed)
+    yield sorted(listed, key=str.casefold)
+    yield listed[::-1]
+    if len(listed) > _MOST_FEATURES_TO_SWAP:
+        return
+    for first, second in combinations(range(len(listed)), 2):
+        swapped = listed.copy()
+        swapped[first], swapped[second] = listed[second], listed[first]
+        yield swapped
+    for start in range(1, len(listed)):
+        yield listed[start:] + listed[:start]
+
+
+def as_toml(keys: Mapping[str, Any]) -> str:
+    """Such as `size = [64, 64], interpolation = "nearest"`."""
+    return ", ".join(
+        f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in keys.items()
+    )
