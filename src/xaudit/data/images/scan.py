@@ -45,13 +45,14 @@ class Scan:
     shape: tuple[int, ...] = ()
     header: Header | None = None
     prepared: bool = False  # whether it is an array that has been through a model's steps already
+    came_channels_last: bool = False  # whether it is an array whose owner keeps it that way
 
     def __repr__(self) -> str:
         return "<scan>"  # a path can name a patient
 
     @staticmethod
     def of(value: "Scan | str | PathLike[str] | ArrayLike") -> "Scan":
-        """From a path, or from an array with channels first. Two axes are one grey plane."""
+        """From a path, or from an array with channels first or last. Two axes are one grey plane."""
         if isinstance(value, Scan):
             return value
         if isinstance(value, str | PathLike):
@@ -59,6 +60,8 @@ class Scan:
         array = np.asarray(value)
         if array.ndim == 2:
             return Scan(array[None])
+        if array.ndim in (3, 4) and array.shape[-1] in (1, 3) and len(array) > 4:
+            return Scan(np.moveaxis(array, -1, 0), came_channels_last=True)
         is_picture = array.ndim == 3 and len(array) <= MAX_CHANNELS
         is_volume = array.ndim == 4
         if not is_picture and not is_volume:

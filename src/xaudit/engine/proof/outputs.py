@@ -15,6 +15,7 @@ from xaudit.models.model import Model
 _MOST_CLASSES_TO_PERMUTE = 5
 _CASES_FOR_A_PATTERN = 10
 _SAME_RANKING = 0.9999  # Spearman's correlation
+_SMALL = 0.02  # of a probability
 _FEW_ROWS = 0.1  # of the cases
 _VENDORS_MISTAKE = "That is a mistake in their code, so ask them for the scores without it."
 
@@ -53,6 +54,11 @@ def pattern(ours: Floats, reference: Reference) -> str | None:
         return "The column holds decisions. `reference` needs the vendor's probabilities."
     if np.abs(np.sort(mine) - np.sort(theirs)).max() <= reference.tolerance:
         return "They are the same scores in other rows. Join the vendor's to the table by an ID."
+    if reference.gaps(ours).max() <= _SMALL:
+        return (
+            "The differences are small. If the vendor's hardware or image decoder explains them, "
+            "allow them with `reference_tolerance`."
+        )
     if reference.differ(ours).mean() <= _FEW_ROWS:
         return "The other cases agree, so check that these have the inputs that the vendor scored."
     if np.ptp(mine) > 0 and np.ptp(theirs) > 0 and spearmanr(mine, theirs)[0] > _SAME_RANKING:

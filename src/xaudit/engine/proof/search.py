@@ -1,9 +1,10 @@
 """The search for the setting under which a model gives its vendor's scores."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -19,8 +20,9 @@ from xaudit.engine.proof.suspects import (
     as_toml,
     can_change_view,
     feature_orders,
-    image_suspects,
+    framings,
     plain_view,
+    scalings,
     with_image_keys,
 )
 from xaudit.models.model import Model
@@ -28,9 +30,10 @@ from xaudit.models.view.image_spec import ImageSpec
 
 _PROBES = 6  # cases on which a setting is tried
 _VERIFIED_ON = 200  # and on which it is then proved
-_STARTS = 6  # settings from which each other step is varied in turn
+_STARTS = 3  # settings from which each step is varied, before the pairs and again after them
 _SECONDS = 180  # the audit stops either way; only the advice depends on this
 _MUCH_NEARER = 0.2  # times the distance at the start
+_NEAR = 10  # times the tolerance
 _DEFAULTS = ImageSpec().model_dump()
 
 Predict = Callable[[pd.DataFrame], Floats]
@@ -64,6 +67,15 @@ class _Judge:
         except Exception:  # such as a size that the network cannot take
             return _Outcome()
 
+    def is_near_on_one(self, predict: Predict) -> bool:
+        """A cheap first test, on the case of which the vendor is least sure."""
+        case = self.probes.take(np.abs(self.probes.scores[:, 0] - 0.5).argsort()[:1])
+        try:
+            ours = predict(self.cohort.inputs.iloc[case.cases])
+        except Exception:
+            return False
+        return bool(case.gaps(ours)[0] <= _NEAR * case.tolerance)
+
     def _on(self, reference: Reference, predict: Predict) -> _Outcome:
         ours = predict(self.cohort.inputs.iloc[reference.cases])
         others = rereadings(ours, self.model, self.cohort.classes, reference)
@@ -88,22 +100,16 @@ def diagnose(
     if cure := _by_feature_order(model, judge):
         return cure
 
-    nearest = None
+    advice = "Check that the model's version, and its inputs and their units, are the vendor's."
     if can_change_view(model) and not has_own_steps:
-        keys, outcome = _nearest_view(model, judge)
+        advice = "Ask the vendor for their own function, and name it as `preprocess`."
+        keys, outcome = _ViewSearch(model, judge).nearest()
         if outcome.reproduces:
             return f"{_image_cure(model, keys, 'They are reproduced')} {outcome.rereading}".strip()
         if outcome.distance < _MUCH_NEARER * as_it_is.distance:
             nearest = _image_cure(model, keys, f"They come nearest, to {outcome.largest_gap:.2g},")
-
-    if model.view is None or has_own_steps:
-        ask = "Check that the model's version, and its inputs and their units, are the vendor's."
-    else:
-        ask = "Ask the vendor for their own function, and name it as `preprocess`."
-    shown = pattern(ours, reference)
-    if shown:
-        return shown
-    return " ".join(filter(None, ["No usual setting reproduces them.", nearest, ask]))
+            return f"No usual setting reproduces them. {nearest} {advice}"
+    return f"No usual setting reproduces them. {pattern(ours, reference) or advice}"
 
 
 def _by_feature_order(model: Model, judge: _Judge) -> str | None:
@@ -122,44 +128,71 @@ def _predict_in_order(model: Model, places: dict[str, str], table: pd.DataFrame)
     return model.predict(table.rename(columns=places))
 
 
-def _nearest_view(model: Model, judge: _Judge) -> tuple[Keys, _Outcome]:
-    """Best first: each step is varied from the nearest setting that has not been a start yet."""
-    assert judge.cohort.scans is not None
-    shapes = {scan.shape[1:] for scan in judge.cohort.scans}
-    start = plain_view(model).model_dump()
-    deadline = time.monotonic() + _SECONDS
-    tried: dict[str, tuple[Keys, _Outcome]] = {}
+class _ViewSearch:
+    """The search among the keys of `image`. A setting is a dict of those that it changes."""
 
-    def outcome_of(keys: Keys) -> _Outcome:
-        name = repr(start | keys)
-        if name not in tried:
-            tried[name] = keys, judge(lambda table: with_image_keys(model, keys).predict(table))
-        return tried[name][1]
+    def __init__(self, model: Model, judge: _Judge) -> None:
+        assert judge.cohort.scans is not None
+        self._model = model
+        self._judge = judge
+        self._shapes = {scan.shape[1:] for scan in judge.cohort.scans}
+        self._start = plain_view(model).model_dump()
+        self._tried: dict[str, tuple[Keys, _Outcome]] = {}
+        self._varied: set[str] = set()
 
-    outcome_of({})
-    started: set[str] = set()
-    for _ in range(_STARTS):
-        name = min(tried.keys() - started, key=lambda each: (tried[each][1].distance, each))
-        started.add(name)
-        keys = tried[name][0]
-        for suspect in image_suspects(ImageSpec(**start | keys), shapes):
-            if outcome_of(keys | suspect).reproduces:
-                return _fewest(keys | suspect, start, outcome_of)
+    def nearest(self) -> tuple[Keys, _Outcome]:
+        deadline = time.monotonic() + _SECONDS
+        for keys in self._settings():
+            if self._outcome(keys).reproduces:
+                keys = self._fewest(keys)
+                return keys, self._outcome(keys)
             if time.monotonic() > deadline:
                 break
-    return min(tried.values(), key=lambda entry: entry[1].distance)
+        return min(self._tried.values(), key=lambda entry: entry[1].distance)
 
+    def _settings(self) -> Iterator[Keys]:
+        """Mostly each cure brings the scores nearer. Where two help only together, pairs find them."""
+        yield {}
+        for _ in range(_STARTS):
+            yield from self._around_the_nearest()
+        yield from self._pairs()
+        for _ in range(_STARTS):
+            yield from self._around_the_nearest()
 
-def _fewest(
-    keys: Keys, start: Keys, outcome_of: Callable[[Keys], _Outcome]
-) -> tuple[Keys, _Outcome]:
-    """Without the changes that the search made on its way, and that turn out not to matter."""
-    keys = {key: value for key, value in keys.items() if value != start[key]}
-    for key in list(keys):
-        without = {other: value for other, value in keys.items() if other != key}
-        if outcome_of(without).reproduces:
-            keys = without
-    return keys, outcome_of(keys)
+    def _around_the_nearest(self) -> Iterator[Keys]:
+        """Each step is varied, from the nearest setting that has not been varied yet."""
+        fresh = [name for name in self._tried if name not in self._varied]
+        name = min(fresh, key=lambda each: self._tried[each][1].distance)
+        self._varied.add(name)
+        keys = self._tried[name][0]
+        view = ImageSpec(**self._start | keys)
+        for suspect in [*scalings(view), *framings(view, self._shapes)]:
+            yield keys | suspect
+
+    def _pairs(self) -> Iterator[Keys]:
+        """Each scaling with each framing. One that fails on a first case yields no change."""
+        view = ImageSpec(**self._start)
+        for scaling, framing in product(scalings(view), framings(view, self._shapes)):
+            keys = scaling | framing
+            yield keys if self._judge.is_near_on_one(self._predict(keys)) else {}
+
+    def _predict(self, keys: Keys) -> Predict:
+        return lambda table: with_image_keys(self._model, keys).predict(table)
+
+    def _outcome(self, keys: Keys) -> _Outcome:
+        name = repr(self._start | keys)
+        if name not in self._tried:
+            self._tried[name] = keys, self._judge(self._predict(keys))
+        return self._tried[name][1]
+
+    def _fewest(self, keys: Keys) -> Keys:
+        """Without the changes that the search made on its way, and that do not matter."""
+        keys = {key: value for key, value in keys.items() if value != self._start[key]}
+        for key in list(keys):
+            without = {other: value for other, value in keys.items() if other != key}
+            if self._outcome(without).reproduces:
+                keys = without
+        return keys
 
 
 def _image_cure(model: Model, keys: Keys, opening: str) -> str:

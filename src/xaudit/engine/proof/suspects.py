@@ -60,12 +60,16 @@ def with_image_keys(model: Model, keys: Keys) -> Model:
     return replace(model, view=view, call=network.predict, make_network=lambda: network)
 
 
-def image_suspects(view: ImageSpec, shapes: set[tuple[int, ...]]) -> Iterator[Keys]:
-    """Each changes one step of a view, for scans of these shapes. The likeliest come first."""
-    assert view.size is not None
+def scalings(view: ImageSpec) -> Iterator[Keys]:
+    """The usual ways to scale pixels. The likeliest come first."""
     by_channels = _SCALINGS_OF_COLOUR if view.channels == 3 else _SCALINGS_OF_GREY
     for scaling in [*_SCALINGS, *by_channels]:
         yield _PLAIN | scaling
+
+
+def framings(view: ImageSpec, shapes: set[tuple[int, ...]]) -> Iterator[Keys]:
+    """Each changes one step in how scans of these shapes are turned, resized or cropped."""
+    assert view.size is not None
     if view.channels == 3:
         yield {"colours": "RGB" if view.colours == "BGR" else "BGR"}
     yield {"transpose": not view.transpose}

@@ -16,6 +16,7 @@ _PROBES = 6
 _NOTICEABLE = 1e-3  # of a probability
 _SERIOUS = 0.01
 _LEAST_RANGE = 0.05
+_LEAST_RISK = 1e-4  # below this, a model is only saturated
 _CASES_FOR_A_RANGE = 10
 
 
@@ -80,7 +81,7 @@ def _ranks_rare_events(scores: np.ndarray) -> bool:
     """Risks of 0.001 and 0.009 lie close together, and yet differ ninefold."""
     lowest = scores.min(axis=0)
     highest = scores.max(axis=0)
-    return bool(((highest > _NOTICEABLE) & (highest > 3 * lowest)).any())
+    return bool(((highest > _LEAST_RISK) & (highest > 3 * lowest)).any())
 
 
 def _severity(change: float) -> Severity:

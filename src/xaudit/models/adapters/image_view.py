@@ -46,7 +46,8 @@ def image_view(
     if spec.preprocess is not None:
         return _vendors_view(spec.preprocess, scans[0], stated, layout, rank), SetUp()
     if _is_model_input(scans[0]):
-        return _completed(layout | stated, scans, rank), SetUp()
+        as_it_came = {"channels_last": scans[0].came_channels_last}
+        return _completed(as_it_came | layout | stated, scans, rank), SetUp()
     if declared.preprocess is not None and _changes_nothing(stated, declared):
         view = preprocessed(
             declared.preprocess, scans[0], channels_last=layout.get("channels_last"), rank=rank

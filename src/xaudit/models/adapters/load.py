@@ -15,6 +15,7 @@ from xaudit.models.adapters.declared import Declared
 from xaudit.models.adapters.estimator import from_estimator
 from xaudit.models.adapters.formats import format_of, read_model_file
 from xaudit.models.adapters.matching import match_classes, match_features
+from xaudit.models.adapters.on_arrays import OnArrays
 from xaudit.models.adapters.onnx_file import Onnx
 from xaudit.models.adapters.thresholds import on_positive_class
 from xaudit.models.capabilities import GivesProbabilities, HasLayers, KnowsFeatureNames, has
@@ -56,6 +57,8 @@ def load_model(spec: ModelSpec, cohort: Cohort, folder: Path) -> Model:
     native = _native_model(spec, folder)
     declared = _declared(native, model_file(spec.load, folder))
     native = objects.runnable(native)
+    if spec.preprocess is not None and has(native, GivesProbabilities):
+        native = OnArrays(native)
     if _takes_tensors(native, spec, declared, cohort):
         extras.require("a model of images or tensors", "torch")
         from xaudit.models.adapters.torch_module import from_tensors
@@ -63,6 +66,8 @@ def load_model(spec: ModelSpec, cohort: Cohort, folder: Path) -> Model:
         model = from_tensors(native, spec, declared, cohort)
     else:
         model = _from_frames(native, spec, declared, cohort)
+    if spec.preprocess is not None and model.view is None:
+        raise InputError("`preprocess` prepares scans, but it takes none. Check `image` in [data].")
 
     if declared.threshold is not None and model.class_count == 2:
         threshold = on_positive_class(declared.threshold, positive_output=1, columns=model.columns)

@@ -1,10 +1,12 @@
 """A torch module, an ONNX file or a function of images becomes a Model."""
 
 import math
+from dataclasses import replace
 from inspect import Parameter, signature
 from typing import Any
 
-from torch import nn
+import pandas as pd
+from torch import Tensor, nn
 
 from xaudit.data.cohort import Cohort
 from xaudit.data.images.scan import IMAGE
@@ -12,6 +14,7 @@ from xaudit.errors import InputError, ModelError, suggest
 from xaudit.models.adapters.declared import Declared
 from xaudit.models.adapters.image_view import image_view
 from xaudit.models.adapters.matching import match_classes
+from xaudit.models.adapters.on_arrays import OnArrays
 from xaudit.models.adapters.onnx_file import Onnx
 from xaudit.models.adapters.outputs import gives_logits
 from xaudit.models.model import Model
@@ -33,7 +36,7 @@ def from_tensors(native: Any, spec: ModelSpec, declared: Declared, cohort: Cohor
     network = _network(native, spec, declared, cohort, inputs, view)
     features = cohort.columns_for(network.inputs)
     return Model(
-        native=native,
+        native=network.module,
         call=network.predict,
         features=features,
         native_names=features,
@@ -59,18 +62,39 @@ def _network(
     network = Network(native, view, inputs, key=spec.output_key, layers=layers)
 
     probes = cohort.inputs[:: math.ceil(len(cohort) / _PROBES)]
-    try:
-        outputs = network.outputs(probes)
-    except InputError:
-        raise
-    except Exception as error:
-        raise ModelError(
-            f"the model failed on its inputs ({', '.join(inputs)}); check `inputs` and `image`",
-            error,
-        ) from error
+    network, outputs = _first_that_runs(_ways_to_call(network, spec, declared), probes)
     stated = spec.output or declared.output
     network.logits = gives_logits(outputs, stated, is_module=network.differentiable)
     return network
+
+
+def _ways_to_call(network: Network, spec: ModelSpec, declared: Declared) -> list[Network]:
+    """As it stands; and then, where nobody has said, with the other layout and with arrays."""
+    view = network.view
+    ways = [network]
+    is_stated = spec.image is not None and "channels_last" in spec.image.model_fields_set
+    is_known = is_stated or view.is_function or "channels_last" in declared.layout
+    if IMAGE in network.inputs and not is_known:
+        other = view.model_copy(update={"channels_last": not view.channels_last})
+        ways.append(replace(network, view=other))
+    if not network.differentiable:
+        ways += [replace(way, module=OnArrays(way.module)) for way in ways]
+    return ways
+
+
+def _first_that_runs(ways: list[Network], probes: pd.DataFrame) -> tuple[Network, Tensor]:
+    errors = []
+    for network in ways:
+        try:
+            return network, network.outputs(probes)
+        except InputError:
+            if not errors:
+                raise
+        except Exception as error:
+            errors.append(error)
+    inputs = ", ".join(ways[0].inputs)
+    problem = f"the model failed on its inputs ({inputs}); check `inputs` and `image`"
+    raise ModelError(problem, errors[0]) from errors[0]
 
 
 def _inputs(native: Any, cohort: Cohort) -> list[str]:

@@ -28,17 +28,26 @@ class Framing:
     flipped: tuple[int, ...] = ()  # the axes that then run backwards
     resize: int | tuple[int, ...] | None = None  # the shorter side, or every side
     size: tuple[int, ...]  # what is cut from the middle, or stretched to if there is no `resize`
+    offset: tuple[int, ...] | None = (
+        None  # of that cut, since libraries round its place differently
+    )
     interpolation: Interpolation = "bilinear"
     antialias: bool = True
     rounded: bool = False  # whether values in 0..1 are resized as whole numbers of 8 bits
 
     def apply(self, channel: np.ndarray) -> np.ndarray:
         """One channel of a scan, or a mask on its grid, on the model's grid."""
-        if self.order is not None and len(self.order) == channel.ndim:
+        is_turned = self.order is not None and len(self.order) == channel.ndim
+        if is_turned:
             channel = np.flip(channel.transpose(self.order), self.flipped)
         channel = with_rank(channel, len(self.size))
-        resized = self._resized(channel, self._size_before_crop(channel.shape))
-        return _centred(resized, self.size)
+        size = self._size_before_crop(channel.shape)
+        if is_turned and self.order == (1, 0):
+            # Pillow rounds after each axis, and resizes a picture the way that it was stored.
+            resized = self._resized(channel.T, size[::-1]).T
+        else:
+            resized = self._resized(channel, size)
+        return _centred(resized, self.size, self.offset or (0,) * len(size))
 
     def _size_before_crop(self, shape: tuple[int, ...]) -> tuple[int, ...]:
         if self.resize is None:
@@ -85,15 +94,17 @@ def _by_torch(channel: np.ndarray, size: tuple[int, ...], interpolation: str) ->
     return torch.nn.functional.interpolate(batch, size, mode=mode)[0, 0].numpy()
 
 
-def _centred(channel: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+def _centred(channel: np.ndarray, size: tuple[int, ...], offset: tuple[int, ...]) -> np.ndarray:
     """The middle of a channel, with zeros around it where it is too small. As in torchvision."""
     if channel.shape == size:
         return channel
     kept = []
     padding = []
-    for side, wanted in zip(channel.shape, size, strict=True):
-        start = round(max(side - wanted, 0) / 2)
+    for side, wanted, step in zip(channel.shape, size, offset, strict=True):
+        excess = max(side - wanted, 0)
+        start = min(max(round(excess / 2) + step, 0), excess)
         kept.append(slice(start, start + wanted))
         lacking = max(wanted - side, 0)
-        padding.append((lacking // 2, lacking - lacking // 2))
+        before = min(max(lacking // 2 + step, 0), lacking)
+        padding.append((before, lacking - before))
     return np.pad(channel[tuple(kept)], padding)

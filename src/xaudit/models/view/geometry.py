@@ -37,6 +37,9 @@ class Layout:
     fit: Fit = "stretch"
     zoom: float = 1.0
     unsmoothed: Interpolation | None = None
+    # Libraries differ in how they round a side, and the place of the middle.
+    rounds_up: bool = False
+    offset: tuple[int, ...] | None = None
 
     def framing(self, shape: tuple[int, ...], size: tuple[int, ...]) -> Framing:
         """For a scan of `shape` and a model of `size`."""
@@ -44,11 +47,13 @@ class Layout:
         factors = np.array(size) / sides
         by_fit = {"stretch": factors, "fill": factors.max(), "inside": factors.min(), "as it is": 1}
         resized = sides * by_fit[self.fit] * self.zoom
+        whole = np.ceil(resized.round(6)) if self.rounds_up else np.floor(resized.round(6))
         return Framing(
             order=self.order,
             flipped=self.flipped,
-            resize=tuple(max(int(side + 1e-6), 1) for side in resized),
+            resize=tuple(max(int(side), 1) for side in whole),
             size=size,
+            offset=self.offset,
             interpolation=self.unsmoothed or "bilinear",
             antialias=self.unsmoothed is None,
         )
@@ -67,8 +72,10 @@ def find_layout(scan: np.ndarray, made: np.ndarray, likely: Layout | None) -> La
     match = _Match(scan, made)
     if likely is not None:
         best = min([likely, *_turned(likely)], key=match.misfit)
-        if match.is_close(likely) and not match.is_clearly_better(best, likely):
-            return likely
+        if not match.is_clearly_better(best, likely):
+            likely = min(_roundings(likely), key=match.misfit)
+            if match.is_close(likely):
+                return likely
 
     upright = Layout(order=tuple(range(made.ndim)), flipped=())
     roughly = [min(_fits(turn), key=match.misfit) for turn in _turned(upright)]
@@ -82,9 +89,19 @@ def find_layout(scan: np.ndarray, made: np.ndarray, likely: Layout | None) -> La
 
 def _refined(layout: Layout, match: "_Match") -> Layout:
     zoomed = [replace(layout, fit=fit, zoom=zoom) for fit in ("stretch", "fill") for zoom in _ZOOMS]
-    layout = min([layout, *zoomed], key=match.misfit)
-    unsmoothed = [replace(layout, unsmoothed=interpolation) for interpolation in _UNSMOOTHED]
-    return min([layout, *unsmoothed], key=match.misfit)
+    starts = [layout, min(zoomed, key=match.misfit)]
+    rounded = [min(_roundings(start), key=match.misfit) for start in starts]
+    unsmoothed = [replace(each, unsmoothed=name) for each in rounded for name in _UNSMOOTHED]
+    return min([*rounded, *unsmoothed], key=match.misfit)
+
+
+def _roundings(layout: Layout) -> Iterator[Layout]:
+    """With its sides rounded either way, and its middle moved by a pixel along any one axis."""
+    steps = np.eye(len(layout.order), dtype=int)
+    offsets = [None, *(tuple(step) for step in np.vstack([steps, -steps]).tolist())]
+    for rounds_up in (False, True):
+        for offset in offsets:
+            yield replace(layout, rounds_up=rounds_up, offset=offset)
 
 
 def _fits(layout: Layout) -> list[Layout]:

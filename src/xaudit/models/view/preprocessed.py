@@ -111,6 +111,8 @@ def on_its_source(function: Callable[[Any], Any], scan: Scan) -> Any:
     """Call a user's `preprocess` with the scan's path or, if it has none, a copy of its array."""
     if isinstance(scan.source, Path):
         return function(str(scan.source))
+    if scan.came_channels_last:
+        return function(np.moveaxis(scan.source, 0, -1).copy())
     return function(scan.source.copy())
 
 
