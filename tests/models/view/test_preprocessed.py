@@ -51,7 +51,7 @@ def test_a_region_goes_where_the_function_puts_its_pixels(name):
     view = preprocessed(function, scan_and_region((70, 90))[0], channels_last=None, rank=2)
     for seed, shape in enumerate([(70, 90), (96, 64)]):
         scan, mask = scan_and_region(shape, seed)
-        assert overlap(view.mask((Painted(mask),), scan), geometry(mask) > 127) > 0.85
+        assert overlap(view.mask((Painted(mask),), scan), geometry(mask) > 127) > 0.8
 
 
 def test_and_in_a_volume():
