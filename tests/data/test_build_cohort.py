@@ -64,7 +64,7 @@ def test_without_ids_a_mirrored_scan_is_the_same_subject_unless_told(link_scans,
     [
         ("66.5", "old", "column 'âge', data row 4: 'old' is not a number"),
         ("dx", "dxx", "no column 'dx'. Did you mean 'dxx'"),
-        ("9,0,66.5,Bonn", "9,0", "a line with 2 cells"),
+        ("9,0,66.5,Bonn", "9,0", "line 5, has 2 cells"),
         (",0,", ",1,", "only one class"),
         ("08,", ",", "data row 3"),
         ("site", "dx", "more than one column 'dx'"),

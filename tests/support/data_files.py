@@ -10,7 +10,7 @@ from xaudit.data.build_cohort import build_cohort
 from xaudit.data.spec import DataSpec, OtherCohort, Source
 from xaudit.data.tables.table import Table
 
-CLEAN_CSV = "id,dx,âge,site\n007,1,71.5,Köln\n7,0,,Bonn\n08,1,80.25,Köln\n9,0,66.5,Bonn\n"
+CLEAN_CSV = "id,dx,âge,site\n007,1,71.5,Köln\n17,0,,Bonn\n08,1,80.25,Köln\n9,0,66.5,Bonn\n"
 PIXELS = np.random.default_rng(0).integers(0, 256, (20, 30), np.uint8)
 BOX = np.zeros((20, 30), bool)
 BOX[4:10, 6:18] = True
@@ -47,3 +47,10 @@ def write_class_folders(folder):
         Image.fromarray(pixels).save(folder / f"scans/{label}/s{label}.png")
     for stray in (".DS_Store", "0/Thumbs.db", "0/._s0.png"):
         (folder / "scans" / stray).write_text("x")
+
+
+def column_in_file(folder, cells, *, beside="1", delimiter=";", **keys):
+    """The values of these cells, saved next to a column in which every cell is `beside`."""
+    path = folder / "column.csv"
+    pd.DataFrame({"v": cells, "beside": beside}).to_csv(path, sep=delimiter, index=False)
+    return Table(Source(table=path, **keys)).values("v")

@@ -10,7 +10,21 @@ import typer
 import xaudit
 from xaudit import extras
 from xaudit.cli import records
-from xaudit.cli.options import USUAL_SPEC, Data, Debug, Out, Overwrite, Sheet
+from xaudit.cli.options import (
+    USUAL_SPEC,
+    Data,
+    Debug,
+    Encoding,
+    Missing,
+    NotMissing,
+    Out,
+    Overwrite,
+    PaddedIds,
+    Sheet,
+    Spellings,
+    ValueLabels,
+    codes_by_column,
+)
 from xaudit.errors import InputError
 
 app = typer.Typer(
@@ -153,7 +167,7 @@ def _columns_by_class(pairs: list[str]) -> dict[str, str]:
 
 @app.command()
 def score(
-    file: Annotated[Path, typer.Argument(help="Predictions, as CSV, xlsx or Parquet.")],
+    file: Annotated[Path, typer.Argument(help="Predictions, as CSV or another table.")],
     label: Annotated[str, typer.Option(metavar="COL", help="The true class.")],
     out: Out,
     score: Annotated[list[str] | None, _columns("A model's score for the positive class.")] = None,
@@ -173,6 +187,12 @@ def score(
     pool: Annotated[bool, typer.Option("--pool", help="Average each subject's scores.")] = False,
     sheet: Sheet = None,
     decimal: Annotated[str | None, typer.Option(metavar="MARK", help="'.' or ','.")] = None,
+    encoding: Encoding = None,
+    missing: Missing = None,
+    not_missing: NotMissing = None,
+    spellings: Spellings = None,
+    padded_ids: PaddedIds = None,
+    value_labels: ValueLabels = True,
     seed: Annotated[int, typer.Option(metavar="N", help="Fixes the resamples.")] = 0,
     overwrite: Overwrite = False,
     debug: Debug = False,
@@ -195,6 +215,12 @@ def score(
             pool=pool,
             sheet=sheet,
             decimal=decimal,
+            encoding=encoding,
+            missing=codes_by_column(missing) or [],
+            not_missing=codes_by_column(not_missing) or [],
+            spellings=spellings,
+            padded_ids=padded_ids,
+            value_labels=value_labels,
             seed=seed,
             out=out,
             overwrite=overwrite,

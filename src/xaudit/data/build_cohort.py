@@ -1,5 +1,6 @@
 """A spec's tables become one Cohort."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import partial
 
@@ -101,6 +102,8 @@ def build_cohort(
         imageless=imageless,
         stray_regions=stray_regions,
         table_rows=len(main.frame),
+        respelled=sum((Counter(table.respelled) for table in tables.values()), Counter()),
+        at_limits=sum((Counter(table.at_limits) for table in tables.values()), Counter()),
         scans=scans,
         regions=regions,
         likeness=likeness,

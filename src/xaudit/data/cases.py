@@ -8,7 +8,10 @@ from xaudit.data.cohort import MAIN
 from xaudit.data.spec import DataSpec
 from xaudit.data.tables import roles
 from xaudit.data.tables.classes import find_class, order_classes
+from xaudit.data.tables.padded_ids import settle_padding
 from xaudit.data.tables.table import Table
+from xaudit.data.tables.undeclared_codes import require_codes_declared
+from xaudit.data.tables.visit_order import read_visits
 from xaudit.errors import listing
 
 
@@ -21,6 +24,9 @@ def read_cases(
     `source`, `subject`, `part` and, if the spec orders visits, `visit`.
     """
     cases = {name: _read_roles(spec, name, table) for name, table in tables.items()}
+    subjects = settle_padding([rows["subject"] for rows in cases.values()], spec.padded_ids)
+    for rows, own_subjects in zip(cases.values(), subjects, strict=True):
+        rows["subject"] = own_subjects
     names = expected_classes
     if not names:
         names = cases[MAIN]["label"].dropna().unique()
@@ -31,7 +37,7 @@ def read_cases(
 
 
 def _read_roles(spec: DataSpec, name: str, table: Table) -> pd.DataFrame:
-    labels = roles.read_labels(table, _label_column(spec, table))
+    labels = _read_labels(table, _label_column(spec, table))
     labelled = labels.notna()
     cases = pd.DataFrame({"label": labels, "row": labels.index + 1, "source": name})
     cases["subject"] = pd.Series(dtype="str")
@@ -43,7 +49,7 @@ def _read_roles(spec: DataSpec, name: str, table: Table) -> pd.DataFrame:
     if spec.visit:
         visit_column = _role_column(table, table.source.visit, inherited=spec.visit)
         if visit_column:
-            cases["visit"] = roles.read_visits(table, visit_column, labelled)
+            cases["visit"] = read_visits(table, visit_column, labelled)
         else:
             cases["visit"] = 0.0  # all at one time, so that none has an earlier visit
     if name == MAIN and spec.split:
@@ -51,6 +57,17 @@ def _read_roles(spec: DataSpec, name: str, table: Table) -> pd.DataFrame:
     if name == MAIN and spec.cohort:
         cases["source"] = roles.read_cohorts(table, spec.cohort, labelled)
     return cases
+
+
+def _read_labels(table: Table, column: str) -> pd.Series:
+    """Neither a sum nor a missing code may become a class."""
+    labels = roles.read_labels(table, column)
+    if table.total_row is not None and pd.notna(labels[table.total_row]):
+        table.refuse_total_row()
+    classes = labels.dropna().unique()
+    numbers = labels.map(dict(zip(classes, pd.to_numeric(classes, errors="coerce"), strict=True)))
+    require_codes_declared(table, {column: numbers.astype(float)})
+    return labels
 
 
 def _role_column(table: Table, stated: str | None, *, inherited: str | None) -> str | None:

@@ -61,6 +61,10 @@ class Cohort:
     stray_regions: dict[str, int] = field(default_factory=dict)  # that name none of the images
     table_rows: int = 0  # in the main table, before any was left out
 
+    # Cells that were not taken as written, counted by column.
+    respelled: dict[str, int] = field(default_factory=dict)  # such as "male" among "Male"
+    at_limits: dict[str, int] = field(default_factory=dict)  # such as ">1700"
+
     scans: np.ndarray | None = None  # a Scan for each case
     regions: np.ndarray | None = None  # a Region for each case, empty where it has none
     likeness: Ints | None = None  # equal for scans that look like copies, or like one person's

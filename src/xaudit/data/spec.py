@@ -36,12 +36,19 @@ def _names_every_axis(axes: str) -> str:
     return axes
 
 
+def _one_code_as_list(value: object) -> object:
+    if isinstance(value, str | int | float):
+        return [value]
+    return value
+
+
 class NamesFiles:
     """Marks a key whose text can be a path, of which a run folder keeps no more than the name."""
 
 
 Text = Annotated[str, BeforeValidator(as_text)]
 Axes = Annotated[str, AfterValidator(_names_every_axis)]
+Codes = Annotated[list[Text], BeforeValidator(_one_code_as_list)]
 Paths = Annotated[list[str], BeforeValidator(_one_path_as_list)]
 
 
@@ -58,13 +65,20 @@ class Source(Section):
     # Class folders, in place of a table.
     images: Annotated[str | Path | dict[str, Paths] | None, NamesFiles] = None
     sheet: str | None = None
+    encoding: str | None = None
     decimal: Literal[".", ","] | None = None
-    missing: list[Text] = []  # further spellings of a missing value
+    # Further codes for a missing value: for every column, or by column.
+    missing: Codes | dict[str, Codes] = []
+    not_missing: Codes | dict[str, Codes] = []  # values that only look like such codes
+    spellings: Literal["merge", "keep apart"] | None = None  # of levels, as in "Bb" and "bb"
+    value_labels: bool = True  # whether those of SAS, SPSS and Stata replace their codes
     label: str | None = None
     labels: dict[Text, Text] = {}  # new names for classes; "" leaves a class out
     subject: str | None = None
     subject_pattern: str | None = None
     visit: str | None = None
+    visit_order: list[Text] = []
+    date_order: Literal["day first", "month first", "year first"] | None = None
 
     image: Annotated[str | None, NamesFiles] = None  # a column, or a pattern such as "{ID}.png"
     missing_images: Literal["refuse", "leave out"] = "refuse"
@@ -112,6 +126,7 @@ class DataSpec(Source):
     label: str
     name: str | None = None  # of the data set, as claims call it
     positive: Text | None = None
+    padded_ids: Literal["same", "different"] | None = None  # whether 007 and 7 are one subject
     features: list[str] | None = None
     drop: list[str] = []
     keep: list[str] = []  # inputs, although they look like identifiers

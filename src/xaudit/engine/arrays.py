@@ -32,7 +32,7 @@ def split_inputs(X: Any, y: Any, images: Any) -> tuple[pd.DataFrame, Any, Any]:
     """The table, the labels and the images, wherever among the arguments they are."""
     if y is None:
         X, y = _read_dataset(X)
-    X = _without_torch(X)
+    X = without_torch(X)
     if _holds_images(X):
         return pd.DataFrame(index=range(len(X))), y, X
     return as_frame(X), y, images
@@ -48,7 +48,7 @@ def _read_dataset(given: Any) -> tuple[list[Any], np.ndarray]:
     return inputs, labels
 
 
-def _without_torch(value: Any) -> Any:
+def without_torch(value: Any) -> Any:
     """A tensor as an array, without importing torch to recognise it."""
     return value.numpy(force=True) if hasattr(value, "detach") else value
 
@@ -106,7 +106,7 @@ class Columns:
         """Like `add`, for an array or a path for each case."""
         if values is None or isinstance(values, str):
             return values
-        return self.add(role, column_of(map(_without_torch, values)))
+        return self.add(role, column_of(map(without_torch, values)))
 
     def add_groups(self, groups: Any) -> list[str]:
         """Column names, or named arrays as a mapping or DataFrame, or one array."""

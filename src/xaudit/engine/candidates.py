@@ -36,6 +36,9 @@ from xaudit.xai_validation.attribution import Explainer
 from xaudit.xai_validation.explainers.registry import resolve_explainer
 from xaudit.xai_validation.explainers.supplied import attribution_file, require_rows
 
+# The keys of [data] by which a background table is read too.
+_KEYS_FOR_BACKGROUND = ("encoding", "missing", "not_missing", "spellings", "value_labels")
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Candidate:
@@ -164,7 +167,8 @@ def _fitted(name: str, spec: Spec, cohort: Cohort, folder: Path) -> Candidate:
         source = given.background
         if not isinstance(source, str | PathLike):
             source = as_frame(source)
-        table = Table(Source(table=source, missing=spec.data.missing), folder)
+        how_to_read = {key: getattr(spec.data, key) for key in _KEYS_FOR_BACKGROUND}
+        table = Table(Source(table=source, **how_to_read), folder)
         background = _read_background(table, like=cohort.table[list(model.features)])
     return Candidate(
         name=name,

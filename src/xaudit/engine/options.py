@@ -15,13 +15,18 @@ class DataOptions(TypedDict, total=False):
     """The keys of [data] that apply with or without a model."""
 
     labels: Mapping[Any, Any]
-    missing: Sequence[Any]
+    missing: Sequence[Any] | Mapping[str, Any]
+    not_missing: Sequence[Any] | Mapping[str, Any]
+    spellings: str | None
+    value_labels: bool
+    padded_ids: str | None
     subject_pattern: str
     categorical: Sequence[str]
     bands: Mapping[str, Sequence[float]]
     intersections: Sequence[Sequence[str]]
     sheet: str | None
     decimal: str | None
+    encoding: str | None
 
 
 class Options(DataOptions, total=False):

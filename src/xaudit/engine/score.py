@@ -32,6 +32,7 @@ from xaudit.evaluation.targets import ModelsOnCohort
 from xaudit.record.record import ModelInfo, Record
 
 _SUM_TOLERANCE = 0.02  # files hold rounded probabilities
+_FEWEST_DECIMALS = 2  # to which they may be rounded, however many classes there are
 
 
 def score_spec(columns: ScoreColumns, positive: Any, options: Mapping[str, Any]) -> ScoreSpec:
@@ -119,7 +120,20 @@ def _require_probabilities(table: Table, columns: pd.DataFrame) -> None:
         outside = ~column.between(0, 1)
         if outside.any():
             table.refuse(name, outside, "is not a probability. Give values from 0 to 1.")
-    unbalanced = (columns.sum(axis=1) - 1).abs() > _SUM_TOLERANCE
+    unbalanced = (columns.sum(axis=1) - 1).abs() > _sum_tolerance(columns.to_numpy())
     if unbalanced.any():
         problem = "and the other classes' probabilities do not sum to 1. Is a class left out?"
         table.refuse(columns.columns[0], unbalanced, problem)
+    # Rounding moves a sum either way, but a class that is left out only lowers it.
+    if 1 - columns.sum(axis=1).mean() > _SUM_TOLERANCE:
+        raise InputError(
+            f"{table.name}: the probabilities sum to less than 1. Is a class left out?"
+        )
+
+
+def _sum_tolerance(probabilities: Floats) -> float:
+    """Each class's probability can be off by half of its last digit."""
+    classes = probabilities.shape[1]
+    is_rounded = np.allclose(probabilities, probabilities.round(_FEWEST_DECIMALS), atol=1e-6)
+    decimals = _FEWEST_DECIMALS if is_rounded else _FEWEST_DECIMALS + 1
+    return max(_SUM_TOLERANCE, classes * 0.5 * 10**-decimals) + 1e-6

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from xaudit.engine.arrays import Columns, as_frame
+from xaudit.engine.arrays import Columns, as_frame, without_torch
 from xaudit.errors import InputError
 from xaudit.record.finding import as_text
 
@@ -33,9 +33,14 @@ def score_columns(
         by_class = {as_text(name): column for name, column in (proba or {}).items()}
         return ScoreColumns(Path(data), label, subject, _names(groups), _names(score), by_class)
 
-    if label is None and np.ndim(data) == 1:  # as in score(y_true, y_score)
-        label = data
-        data = pd.DataFrame(index=pd.Series(label).index)
+    score = _as_array(score)
+    if label is None:
+        data = _as_array(data)
+        if isinstance(data, pd.DataFrame) and data.shape[1] == 1:
+            data = data.iloc[:, 0]
+        if np.ndim(data) == 1:  # as in score(y_true, y_score)
+            label = data
+            data = pd.DataFrame(index=pd.Series(label).index)
     columns = Columns(as_frame(data))
     label = columns.add("label", label)
     subject = columns.add("subject", subject)
@@ -48,6 +53,14 @@ def score_columns(
     }
     groups = columns.add_groups(groups)
     return ScoreColumns(columns.frame, label, subject, groups, models, by_class)
+
+
+def _as_array(given: Any) -> Any:
+    """A tensor as an array, and a network's one output, of shape (n, 1), as a flat one."""
+    given = without_torch(given)
+    if isinstance(given, np.ndarray | list | tuple) and np.shape(given)[1:] == (1,):
+        return np.asarray(given)[:, 0]
+    return given
 
 
 def _names(given: str | Sequence[str] | None) -> list[str]:

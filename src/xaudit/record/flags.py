@@ -99,6 +99,10 @@ NEAR_CONSTANT = FlagKind(
 )
 NO_SUBJECT_IDS = FlagKind("no_subject_ids", "No subject IDs were given.")
 MISSING_LABELS = FlagKind("missing_labels", "Rows without a label were left out.")
+MERGED_SPELLINGS = FlagKind(
+    "merged_spellings", 'Spellings such as "Male" and "male" were taken as one level.'
+)
+VALUES_AT_LIMIT = FlagKind("values_at_limit", "A cell such as >1700 was taken as its limit.")
 MISSING_IMAGES = FlagKind("missing_images", "Rows without an image were left out.")
 STRAY_REGIONS = FlagKind("stray_regions", "A region names none of the audited images.")
 SMALL_SAMPLE = FlagKind("small_sample", "A class was tested on fewer than 100 subjects.")

@@ -1,11 +1,10 @@
 import pandas as pd
 import pytest
-from data_files import table_of
 
 from xaudit import InputError
 from xaudit.data.spec import Source
 from xaudit.data.tables.classes import find_class, order_classes
-from xaudit.data.tables.roles import read_labels, read_subjects, read_visits
+from xaudit.data.tables.roles import read_labels, read_subjects
 from xaudit.data.tables.table import Table
 
 LABELLED = pd.Series([True] * 3)
@@ -51,8 +50,3 @@ def test_a_subject_is_the_whole_match_of_the_pattern_in_any_case():
     ids = pd.DataFrame({"id": ["P1_a", "p1_b", "P2_a"]})
     table = Table(Source(table=ids, subject_pattern=r"[pP](\d)"))
     assert read_subjects(table, "id", LABELLED).tolist() == ["p1", "p1", "p2"]
-
-
-def test_dates_put_visits_in_order():
-    table = table_of(date=["2021-03-01", "2019-12-31", "2021-03-01"])
-    assert read_visits(table, "date", LABELLED).tolist() == [2, 1, 2]

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 
-from xaudit.data.tables.table import name_key
+from xaudit.data.tables.spellings import name_key
 from xaudit.errors import InputError, listing
 from xaudit.record.finding import as_text
 
@@ -24,7 +24,10 @@ def class_key(name: object) -> str:
 
 
 def find_class(name: object, classes: Iterable[str]) -> str | None:
-    """The class that `name` is a spelling of, if any."""
+    """The class that `name` is a spelling of, if any. An exact match comes first."""
+    classes = list(classes)
+    if as_text(name) in classes:
+        return as_text(name)
     key = class_key(name)
     for known in classes:
         if class_key(known) == key:
@@ -41,7 +44,7 @@ def order_classes(names: Iterable[str], positive: str | None, label: str) -> tup
             "An audit needs cases of at least two."
         )
     if positive is None:
-        if len(classes) == 2 and tuple(map(name_key, classes)) not in _PLAIN_PAIRS:
+        if len(classes) == 2 and tuple(map(class_key, classes)) not in _PLAIN_PAIRS:
             raise InputError(
                 f"The label column '{label}' has the classes {listing(classes)}. "
                 "Say which is the condition to detect with `positive`."

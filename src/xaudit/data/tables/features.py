@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
+from pandas.api.types import infer_dtype, is_numeric_dtype
 
 from xaudit.data.images.scan import IMAGE
 from xaudit.data.spec import DataSpec, OtherCohort
 from xaudit.data.tables.paths import fields_of
 from xaudit.data.tables.roles import renamed
-from xaudit.data.tables.table import Table, name_key
+from xaudit.data.tables.spellings import is_genotype, name_key
+from xaudit.data.tables.table import Table
+from xaudit.data.tables.undeclared_codes import require_codes_declared
+from xaudit.data.tables.visit_order import holds_plain_numbers
 from xaudit.data.tables.visits import HISTORY
 from xaudit.errors import InputError
 
@@ -58,47 +61,72 @@ def _not_inputs(spec: DataSpec, table: Table) -> set[str]:
     if spec.image:
         for pattern in [spec.image, *spec.regions]:
             names.update(table.find(name) for name in fields_of(pattern))
-    if spec.visit and not is_numeric_dtype(table.values(spec.visit)):
-        names.add(table.find(spec.visit))  # a date
+    if spec.visit and not holds_plain_numbers(table, spec.visit):
+        names.add(table.find(spec.visit))  # a date or a code
     return names
 
 
 def read_columns(spec: DataSpec, tables: Sequence[Table], names: Sequence[str]) -> pd.DataFrame:
     """These columns of all the tables, one under another, in the terms of the first."""
     categorical = {tables[0].find(name) for name in spec.categorical}
-    columns = {name: _read_column(tables, name, categorical=name in categorical) for name in names}
+    parts_by_table = [_read_table(table, names, categorical) for table in tables]
+    columns = {}
+    for name in names:
+        column = _joined(name, tables, [parts[name] for parts in parts_by_table])
+        columns[name] = column.astype("category") if name in categorical else column
     rows = sum(len(table.frame) for table in tables)
     return pd.DataFrame(columns, index=range(rows))
 
 
-def _read_column(tables: Sequence[Table], name: str, *, categorical: bool) -> pd.Series:
-    parts = [_read_in_main_terms(table, name, categorical=categorical) for table in tables]
+def _read_table(table: Table, names: Sequence[str], categorical: set[str]) -> dict[str, pd.Series]:
+    columns = {
+        name: _read_in_main_terms(table, name, categorical=name in categorical) for name in names
+    }
+    # Among categories, a code is a level of its own and distorts nothing.
+    amounts = {table.name_for(name): columns[name] for name in names if name not in categorical}
+    require_codes_declared(table, amounts)
+    return columns
+
+
+def _joined(name: str, tables: Sequence[Table], parts: Sequence[pd.Series]) -> pd.Series:
     main_part = parts[0]
+    alike = [main_part]
     for table, part in zip(tables[1:], parts[1:], strict=True):
         if part.isna().all():
             raise InputError(f"{table.name}: column '{name}' is empty. Add it to `drop`.")
-        if is_numeric_dtype(part) != is_numeric_dtype(main_part):
+        if _holds_truths(part) and _holds_truths(main_part):
+            alike.append(part)  # though one has gaps, and so another type
+        elif is_numeric_dtype(part) != is_numeric_dtype(main_part):
             raise InputError(
                 f"Column '{name}' holds numbers in one of {tables[0].name} and {table.name}, and "
                 "text in the other. Translate the cohort's levels with `values`."
             )
-    column = pd.concat(parts, ignore_index=True)
-    if len(tables) > 1 and not is_numeric_dtype(column):
-        column = _spelled_like(main_part, column)
-    return column.astype("category") if categorical else column
+        elif is_numeric_dtype(part):
+            alike.append(part)
+        else:
+            alike.append(_spelled_like(main_part, part, table, name))
+    return pd.concat(alike, ignore_index=True)
+
+
+def _holds_truths(column: pd.Series) -> bool:
+    return infer_dtype(column) == "boolean"
 
 
 def _read_in_main_terms(table: Table, main_name: str, *, categorical: bool) -> pd.Series:
     name = table.name_for(main_name)
     recoding = _recoding(table, main_name)
-    # Levels may mix numbers and words, such as 1, 2 and 3a, which `values` would refuse.
-    is_text_of_levels = categorical and not table.typed
-    if not recoding and not is_text_of_levels:
+    if not recoding and not categorical:
         return table.values(name)
+    if not recoding and table.typed:
+        return table.as_given(name)
+    if not recoding and table.holds_truth_values(name):
+        return table.values(name)
+    # Levels may mix numbers and words, such as 1, 2 and 3a, which `values` would refuse.
     levels = renamed(table, name, recoding, key="values")
     numbers = pd.to_numeric(levels, errors="coerce")
     all_are_numbers = numbers.count() == levels.count()
-    return numbers if all_are_numbers else levels
+    merges_levels = numbers.nunique() < levels.nunique() and not recoding
+    return numbers if all_are_numbers and not merges_levels else levels
 
 
 def _recoding(table: Table, main_name: str) -> dict[str, str]:
@@ -109,8 +137,18 @@ def _recoding(table: Table, main_name: str) -> dict[str, str]:
     return recodings.get(name_key(main_name), {})
 
 
-def _spelled_like(main_part: pd.Series, column: pd.Series) -> pd.Series:
-    """The column with "MALE" as "Male", where the main table spells it so."""
-    spelling = {name_key(level): level for level in main_part.dropna().unique()}
-    levels = column.dropna().unique()
-    return column.map({level: spelling.get(name_key(level), level) for level in levels})
+def _spelled_like(main_part: pd.Series, part: pd.Series, table: Table, name: str) -> pd.Series:
+    """A further cohort's column with "MALE" as "Male", where the main table spells it so."""
+    if table.source.spellings == "keep apart":
+        return part
+    main_levels = set(main_part.dropna().unique())
+    spelling = {name_key(level): level for level in sorted(main_levels, key=str)}
+    respelled = {}
+    for level in part.dropna().unique():
+        key = name_key(level)
+        if level not in main_levels and key in spelling and not is_genotype(key):
+            respelled[level] = spelling[key]
+    if not respelled:
+        return part
+    table.respelled[name] = int(part.isin(respelled).sum())
+    return part.astype(object).replace(respelled).infer_objects()

@@ -5,20 +5,21 @@ from pathlib import Path
 import pandas as pd
 
 from xaudit.errors import InputError
+from xaudit.record.finding import as_text
 
 TOP_ROWS = 50  # in which the header is looked for
 _MOST_COLUMNS = 2 / 3
 
 
 def under_header(cells: pd.DataFrame, path: Path) -> pd.DataFrame:
-    """Stripped text cells under the header's names, without empty rows and columns."""
-    cells = cells.apply(lambda column: column.str.strip())
+    """The cells under the header's names, without empty rows and columns."""
     is_filled = cells != ""
     cells = cells.loc[is_filled.any(axis=1), is_filled.any(axis=0)]
     if len(cells) < 2:
         raise InputError(f"{path} has no rows under a header.")
-    header = header_position(cells.head(TOP_ROWS).to_numpy().tolist())
-    names = [name or f"Unnamed: {position}" for position, name in enumerate(cells.iloc[header])]
+    top_rows = [list(map(as_text, row)) for row in cells.head(TOP_ROWS).to_numpy().tolist()]
+    header = header_position(top_rows)
+    names = [name or f"Unnamed: {position}" for position, name in enumerate(top_rows[header])]
     body = cells.iloc[header + 1 :]
     return body.set_axis(names, axis=1).reset_index(drop=True)
 

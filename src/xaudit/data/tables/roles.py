@@ -1,4 +1,4 @@
-"""Columns with a role: the label and its classes, the subject, the visit, the split, the cohort.
+"""Columns with a role: the label and its classes, the subject, the split, the cohort.
 
 A row without a label is left out, so its other roles may be empty. `labelled` marks the rest.
 """
@@ -12,8 +12,6 @@ from xaudit.data.spec import PARTS
 from xaudit.data.tables.classes import MAX_CLASSES, find_class
 from xaudit.data.tables.table import Table
 from xaudit.errors import InputError, suggest
-
-_ISO_DATE = r"\d{4}-\d\d-\d\d.*"
 
 
 def renamed(table: Table, column: str, new_names: Mapping[str, str], *, key: str) -> pd.Series:
@@ -72,20 +70,6 @@ def _matched_part(subjects: pd.Series, pattern: str) -> pd.Series:
     except re.error as error:
         raise InputError(f"`subject_pattern` is not a regular expression: {error}") from error
     return groups.iloc[:, 0]
-
-
-def read_visits(table: Table, column: str, labelled: pd.Series) -> pd.Series:
-    """Numbers that put each subject's visits in order."""
-    text = table.text(column)
-    if text.str.fullmatch(_ISO_DATE).any():
-        moments = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
-        times = moments.rank(method="dense")
-    else:
-        times = table.numbers(column, remedy=", and write dates as 2024-12-31").astype(float)
-    absent = times.isna() & labelled
-    if absent.any():
-        table.refuse(column, absent, "is no visit number or date. Write dates as 2024-12-31.")
-    return times
 
 
 def read_parts(table: Table, column: str, labelled: pd.Series) -> pd.Series:

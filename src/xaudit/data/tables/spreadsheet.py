@@ -1,24 +1,56 @@
-"""A sheet of an Excel or OpenDocument file becomes cells of text."""
+"""A sheet of an Excel or OpenDocument file becomes cells of text and numbers."""
 
+from contextlib import suppress
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+)
 
 from xaudit.errors import InputError, listing, suggest
-from xaudit.record.finding import as_text
 
 
-def read_sheet(path: Path, sheet: str | None) -> pd.DataFrame:
+def read_sheet(file: BinaryIO, path: Path, sheet: str | None) -> pd.DataFrame:
     """Every cell of the named sheet, or else of the only one that is filled."""
     try:
-        with CalamineWorkbook.from_path(path) as book:
-            sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        with CalamineWorkbook.from_filelike(file) as book:
+            names = [
+                each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet
+            ]
+            sheets = {name: _load(book, name) for name in names}
             filled = [name for name, cells in sheets.items() if cells.height]
-            rows = sheets[_choose_sheet(path, sheet, filled)].to_python()
+            rows = _rows(sheets[_choose_sheet(path, sheet, filled)])
     except CalamineError as error:
         raise InputError(f"{path} cannot be read as a spreadsheet: {error}") from error
-    return pd.DataFrame([[as_text(cell) for cell in row] for row in rows], dtype="str")
+    return pd.DataFrame([[_number_or_text(cell) for cell in row] for row in rows], dtype=object)
+
+
+def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    with suppress(MergedCellsNotSupported):
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _rows(sheet: CalamineSheet) -> list[list[Any]]:
+    """A cell that is merged down several rows, such as a patient's ID, stands in each of them."""
+    rows = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+        for row in rows[top + 1 : bottom + 1]:
+            row[left] = rows[top][left]
+    return rows
+
+
+def _number_or_text(cell: object) -> float | str:
+    """A number stays one, since as text 1.073 could be taken for a thousand and more."""
+    if isinstance(cell, int | float) and not isinstance(cell, bool):
+        return float(cell)
+    return str(cell).strip()
 
 
 def _choose_sheet(path: Path, sheet: str | None, filled: list[str]) -> str:

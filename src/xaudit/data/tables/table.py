@@ -1,35 +1,31 @@
 """A table whose columns are found by name and typed only when asked for."""
 
+import re
 from collections import Counter
-from functools import cached_property, partial
+from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import NoReturn
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
+from pandas.api.types import is_bool_dtype, is_numeric_dtype, is_string_dtype
 
 from xaudit.data.images.class_folders import list_images
 from xaudit.data.spec import OtherCohort, Source
-from xaudit.data.tables.files import keeps_types, read_file
-from xaudit.data.tables.numerals import (
-    NUMBER,
-    as_numerals,
-    find_decimal_mark,
-    meant_as_numbers,
-    parse_numbers,
-)
-from xaudit.errors import InputError, suggest
+from xaudit.data.tables import numerals as written
+from xaudit.data.tables.contents import Contents
+from xaudit.data.tables.files import read_file
+from xaudit.data.tables.missing import EVERY_COLUMN, USUAL_WORDS, Codes
+from xaudit.data.tables.spellings import find_levels, name_key
+from xaudit.data.tables.statistical_files import with_labels
+from xaudit.errors import InputError, listing, suggest
 from xaudit.record.finding import as_text
 
-MISSING = {"", "na", "n/a", "n.a.", "#n/a", "nan", "null", "<na>", ".", "?"}
-
-
-def name_key(name: object) -> str:
-    """What two spellings of a name have in common: not case, padding or a closing full stop."""
-    words = normalize("NFKC", str(name)).split()
-    return " ".join(words).casefold().rstrip(".")
+_TOTAL = re.compile(
+    r"(?:grand |sub)?totals?\b.*|sum|mean|average|gesamt|summe|totale?|totaal|[合总總][计計]"
+)
+_OTHER_READINGS = ", list it under `missing`, or list the column under `categorical`"
 
 
 class Table:
@@ -38,6 +34,10 @@ class Table:
     Args:
         source: The table or class folders, and how to read them.
         folder: Where the source's paths start.
+
+    Attributes:
+        respelled: For each column read so far, how many cells were taken as another spelling.
+        at_limits: Likewise, how many cells such as >1700 were taken as their limit.
     """
 
     def __init__(self, source: Source, folder: Path = Path()) -> None:
@@ -45,24 +45,30 @@ class Table:
         self.folder = folder
         self.path: Path | None = None
         self.name = "The table"  # in messages
-        self.typed = True
         if source.images is not None:
-            frame = list_images(source.images, folder)
+            contents = Contents(list_images(source.images, folder), typed=True)
             if source.images:
                 self.name = "The image folder"
         elif isinstance(source.table, pd.DataFrame):
-            frame = source.table
+            contents = Contents(source.table, typed=True)
         elif isinstance(source.table, str | Path):
             self.path = folder / source.table
             self.name = str(self.path)
-            self.typed = keeps_types(self.path)
-            frame = read_file(self.path, source.sheet)
+            contents = read_file(self.path, source.sheet, source.encoding)
         else:
             raise InputError(f"`table` must be a path or a DataFrame, not {source.table!r}.")
-        self.frame = frame.rename(columns=str).reset_index(drop=True)
+        self.typed = contents.typed
+        self.frame = contents.frame.rename(columns=str).reset_index(drop=True)
         if self.frame.empty:
             raise InputError(f"{self.name} has no rows.")
+        self.respelled: dict[str, int] = {}
+        self.at_limits: dict[str, int] = {}
         self._column_counts = Counter(self.frame.columns)
+        self._delimiter = contents.delimiter
+        self.value_labels = contents.value_labels
+        if source.value_labels:
+            for name, labels in self.value_labels.items():
+                self.frame[name] = with_labels(self.as_given(name), labels)
 
     @property
     def columns(self) -> list[str]:
@@ -92,95 +98,205 @@ class Table:
         """The column as it was read."""
         return self.frame[self.find(name)]
 
+    @cached_property
+    def total_row(self) -> int | None:
+        """The last row, if it starts with a word such as "Total" that no other row has there."""
+        last = len(self.frame) - 1
+        for position, cell in enumerate(self.frame.iloc[last]):
+            if isinstance(cell, str) and cell:
+                is_total = _TOTAL.fullmatch(name_key(cell).rstrip(":"))
+                if is_total and self.frame.iloc[:, position].isin([cell]).sum() == 1:
+                    return last
+                return None
+        return None
+
     def refuse(self, name: str, rows: pd.Series, problem: str) -> NoReturn:
         """Stop at the first of `rows`, a mask over this table's index."""
         row = rows.idxmax()
-        cell = self.cells(name).iloc[row]
+        if row == self.total_row:
+            self.refuse_total_row()
+        cell = as_text(self.cells(name).iloc[row])
         raise InputError(f"{self.name}, column '{name}', data row {row + 1}: '{cell}' {problem}")
+
+    def refuse_total_row(self) -> NoReturn:
+        word = next(cell for cell in self.frame.iloc[-1] if isinstance(cell, str) and cell)
+        raise InputError(
+            f"{self.name} ends in a row '{word}', data row {len(self.frame)}, which sums up the "
+            "others and is no case. Remove it."
+        )
+
+    def missing_codes(self, name: str) -> Codes:
+        """What the spec calls missing in this column, and does not also call real."""
+        name = self.find(name)
+        everywhere, own = _listed_for(name, self.source.missing)
+        if self.source.subject and name_key(self.source.subject) == name_key(name):
+            everywhere = [code for code in everywhere if not code.isdigit()]  # someone is number 99
+        return Codes.of([*everywhere, *own]) - self.real_values(name)
+
+    def real_values(self, name: str) -> Codes:
+        """What the spec calls real in this column, although it looks missing."""
+        everywhere, own = _listed_for(self.find(name), self.source.not_missing)
+        return Codes.of([*everywhere, *own])
+
+    def as_given(self, name: str) -> pd.Series:
+        """The column as it was read, with NaN for the spec's missing codes."""
+        cells = self.cells(name)
+        codes = self.missing_codes(name)
+        if not codes.words or is_bool_dtype(cells):
+            return cells
+        if is_numeric_dtype(cells):
+            return cells.mask(codes.among_numbers(cells))
+        return cells.mask(codes.among_text(self._spelled(cells)))
 
     def text(self, name: str) -> pd.Series:
         """Stripped text, with missing cells as NaN."""
-        text = self.cells(name)
-        if self.typed:
-            # Each distinct value is spelled only once.
-            codes, values = pd.factorize(text)
-            spellings = pd.array([as_text(value) for value in values.tolist()], dtype="str")
-            text = pd.Series(spellings.take(codes, allow_fill=True))
-        missing = MISSING | {word.casefold() for word in self.source.missing}
-        return text.mask(text.str.lower().isin(missing))
+        text = self._spelled(self.as_given(name))
+        usual_words = USUAL_WORDS - self.real_values(name).words
+        return text.mask(text.str.lower().isin(usual_words))
 
     def levels(self, name: str) -> pd.Series:
-        """Text in which "Male" and "male ", or 1 and 1.0, share their commonest spelling."""
+        """Text in which "Male" and "male ", or 1 and 1.0, share one spelling."""
         text = self.text(name)
-        # Sorted by spelling first, so that a tie does not depend on the order of the rows.
-        counts = text.value_counts().sort_index()
-        commonest_first = counts.sort_values(ascending=False, kind="stable").index.to_series()
-        if commonest_first.str.fullmatch(NUMBER).all():
-            numbers = commonest_first.str.replace(",", ".").astype(float)
-            level_of = numbers.map(as_text)
-        else:
-            composed = commonest_first.map(partial(normalize, "NFC"))
-            level_of = composed.groupby(composed.map(name_key)).transform("first")
-        return text.map(level_of).astype("str")
+        counts = text.value_counts()
+        levels = find_levels(counts.to_dict(), self.source.spellings)
+        if levels.in_doubt:
+            raise InputError(
+                f"{self.name}, column '{name}': {listing(levels.in_doubt)} are spelled nearly "
+                'alike. Set `spellings` to "merge" if such codes mean the same, or to "keep apart".'
+            )
+        if levels.merged:
+            self.respelled[self.find(name)] = int(counts[levels.merged].sum())
+        return text.map(levels.of_spelling).astype("str")
 
     def numbers(self, name: str, remedy: str = "") -> pd.Series:
         """Finite numbers, with missing cells as NaN. `remedy` ends the refusal of a word."""
-        numbers = self.cells(name)
-        if not is_numeric_dtype(numbers):
-            numerals = as_numerals(self.text(name))
-            is_word = numerals.notna() & ~numerals.str.fullmatch(NUMBER)
-            if is_word.any():
-                self.refuse(name, is_word, f"is not a number. Correct or empty the cell{remedy}.")
-            self._check_decimal_mark(name, numerals)
-            numbers = parse_numbers(numerals)
-        elif self.source.missing:
-            numbers = numbers.mask(self.text(name).isna())
+        if is_numeric_dtype(self.cells(name)):
+            return self._finite(name, self.as_given(name))
+        return self._parse(name, written.as_numerals(self.text(name)), remedy)
+
+    def values(self, name: str) -> pd.Series:
+        """Numbers, truth values or text categories, whichever the column holds."""
+        if is_numeric_dtype(self.cells(name)):
+            return self.numbers(name)
+        if self.typed and not self._hides_numbers(name):
+            return self.as_given(name)
+        text = self.text(name)
+        if _are_truth_values(text):
+            truths = text.str.lower() == "true"
+            # With gaps, they are objects among NaN, as pandas reads them.
+            return truths.astype(object).mask(text.isna()) if text.hasnans else truths
+
+        numerals = written.as_numerals(text)
+        bare, is_limit = written.without_limits(numerals)
+        if is_limit.any():
+            if not written.are_measurements(numerals[~is_limit]):
+                return self.levels(name)  # such as "<70" and ">70"
+            self.at_limits[self.find(name)] = int(is_limit.sum())
+        if written.meant_as_numbers(bare):
+            return self._parse(name, bare, _OTHER_READINGS)
+        return self.levels(name)
+
+    def holds_truth_values(self, name: str) -> bool:
+        """Whether every filled cell says true or false."""
+        return _are_truth_values(self.text(name))
+
+    def _spelled(self, cells: pd.Series) -> pd.Series:
+        if self._delimiter:
+            return cells
+        # Each distinct value is spelled only once.
+        codes, values = pd.factorize(cells)
+        spellings = pd.array([as_text(value) for value in values.tolist()], dtype="str")
+        return pd.Series(spellings.take(codes, allow_fill=True))
+
+    def _hides_numbers(self, name: str) -> bool:
+        """Whether a DataFrame holds numbers as text or objects only because of cells such as >1700.
+
+        Any other column reaches a model as it is: text that is all digits was made text on purpose.
+        """
+        cells = self.cells(name)
+        if not is_string_dtype(cells.dtype) or isinstance(cells.dtype, pd.CategoricalDtype):
+            return False
+        is_plain = self._spelled(cells).str.fullmatch(r"[+-]?[0-9]*\.?[0-9]+") | cells.isna()
+        if is_plain.all() and is_string_dtype(cells.dropna()):
+            return False
+        bare, is_limit = written.without_limits(written.as_numerals(self.text(name)))
+        if not bare.dropna().str.fullmatch(written.ANY_NUMBER).all():
+            return False
+        has_missing_word = (self.as_given(name).isna() & ~is_plain).any()
+        return bool(has_missing_word) or written.has_many_values(bare[~is_limit])
+
+    def _parse(self, name: str, numerals: pd.Series, remedy: str) -> pd.Series:
+        is_word = numerals.notna() & ~numerals.str.fullmatch(written.ANY_NUMBER)
+        if is_word.any():
+            self.refuse(name, is_word, f"is not a number. Correct or empty the cell{remedy}.")
+        is_text = _is_text(self.cells(name))
+        mark = self._decimal_mark(name, numerals[is_text])
+        if mark == ",":
+            numerals = numerals.where(is_text, numerals.str.replace(".", ","))
+        numbers = written.parse_numbers(numerals, mark)
+        return self._finite(name, numbers.mask(self.missing_codes(name).among_numbers(numbers)))
+
+    def _finite(self, name: str, numbers: pd.Series) -> pd.Series:
         is_infinite = np.isinf(numbers.astype(float))
         if is_infinite.any():
             self.refuse(name, is_infinite, "is infinite. Correct or empty the cell.")
         return numbers
 
-    def values(self, name: str) -> pd.Series:
-        """Numbers, truth values or text categories, whichever the column holds."""
-        if self.typed:
-            cells = self.cells(name)
-            return self.numbers(name) if is_numeric_dtype(cells) else cells
-        numerals = as_numerals(self.text(name))
-        lower_case = numerals.str.lower()
-        if lower_case.isin(["true", "false"]).all():
-            return lower_case == "true"
-        if meant_as_numbers(numerals):
-            remedy = ", list it under `missing`, or list the column under `categorical`"
-            return self.numbers(name, remedy)
-        return self.levels(name)
-
-    def _check_decimal_mark(self, name: str, numerals: pd.Series) -> None:
-        has_comma = numerals.str.contains(",", regex=False)
-        has_point = numerals.str.contains(".", regex=False)
-        has_mark = has_comma | has_point
+    def _decimal_mark(self, name: str, numerals: pd.Series) -> str:
+        """That of a column's cells of text. It must not differ from the rest of the table's."""
+        has_mark = numerals.str.contains("[.,]")
         if not has_mark.any():
-            return
-        if self._decimal_mark is None:
+            return "."
+        stated = self.source.decimal
+        if not stated and written.maybe_thousands(numerals[has_mark]).all():
+            likely = written.likely_decimal_mark(numerals, self._commonest_mark, self._delimiter)
+            if likely is None:
+                self.refuse(
+                    name,
+                    has_mark,
+                    "could have a decimal mark or a thousands separator. "
+                    'Name the decimal mark: set `decimal` to "." or ",".',
+                )
+            return likely
+        mark = stated or self._commonest_mark or written.find_decimal_mark(numerals) or "."
+        contradicts = written.contradicting(numerals, mark)
+        if contradicts.any():
             self.refuse(
                 name,
-                has_mark,
-                "could have a decimal mark or a thousands separator. If it is a decimal mark, "
-                "set `decimal`; otherwise save the file without thousands separators.",
+                contradicts,
+                f"does not go with the decimal mark '{mark}' used elsewhere. "
+                "Save the file with one decimal mark.",
             )
-        has_other_mark = has_point if self._decimal_mark == "," else has_comma
-        if has_other_mark.any():
-            self.refuse(
-                name,
-                has_other_mark,
-                f"does not go with the decimal mark '{self._decimal_mark}' used elsewhere. "
-                "Save the file with one decimal mark and no thousands separators.",
-            )
+        return mark
 
     @cached_property
-    def _decimal_mark(self) -> str | None:
-        """One mark for the whole table, or None where its cells leave doubt."""
-        if self.source.decimal:
-            return self.source.decimal
-        if self.typed:
-            return "."
-        return find_decimal_mark(self.frame)
+    def _commonest_mark(self) -> str | None:
+        """The decimal mark of delimited text, where any of its cells leaves no doubt."""
+        if not self._delimiter:
+            return None
+        return written.find_decimal_mark(pd.concat([cells for _, cells in self.frame.items()]))
+
+
+def _listed_for(
+    name: str, setting: list[str] | Mapping[str, list[str]]
+) -> tuple[list[str], list[str]]:
+    """What `missing` or `not_missing` lists for every column, and for this one."""
+    if isinstance(setting, list):
+        return setting, []
+    key = name_key(name)
+    own = setting.get(name) or next(
+        (setting[each] for each in setting if name_key(each) == key), []
+    )
+    return setting.get(EVERY_COLUMN, []), own
+
+
+def _are_truth_values(text: pd.Series) -> bool:
+    filled = text.dropna()
+    return len(filled) > 0 and bool(filled.str.lower().isin(["true", "false"]).all())
+
+
+def _is_text(cells: pd.Series) -> pd.Series:
+    """A spreadsheet's column can mix numbers with text, and only text has a decimal mark."""
+    if cells.dtype != object:
+        return cells.notna()
+    return cells.map(lambda cell: isinstance(cell, str))

@@ -6,6 +6,7 @@ from typing import Any
 from xaudit.data.cohort import Cohort
 from xaudit.data.images.file_names import files_of
 from xaudit.data.regions.region import Painted
+from xaudit.data.tables.statistical_files import sas_catalog
 from xaudit.engine.inputs.input_file import InputFile, Inputs, Places, file_if_path
 from xaudit.engine.inputs.modules import module_files
 from xaudit.engine.spec import ScoreSpec, Spec
@@ -20,19 +21,26 @@ def list_inputs(spec: Spec, places: Places, cohort: Cohort) -> Inputs:
 
 def named_files(spec: ScoreSpec, places: Places, *, run_users_code: bool) -> list[InputFile]:
     """The files that the spec names. A recipe of the user's is asked for its own only if it may run."""
-    files = list(file_if_path("data.table", spec.data.table, places.data))
+    files = _table_files("data", spec.data.table, places.data)
     if not isinstance(spec, Spec):
         return files
     # This imports scikit-learn, for which a file of predictions need not wait.
     from xaudit.engine.inputs.models import backbone_files, is_built_in, model_files
 
     for name, cohort in spec.cohorts.items():
-        files += file_if_path(f"cohorts.{name}.table", cohort.table, places.data)
+        files += _table_files(f"cohorts.{name}", cohort.table, places.data)
     for name, model in spec.models.items():
         files += model_files(name, model, places.spec)
         if model.recipe is not None and (run_users_code or is_built_in(model.recipe)):
             with about_model(name):
                 files += backbone_files(name, model, places.spec.absolute())
+    return files
+
+
+def _table_files(section: str, table: object, folder: Path) -> list[InputFile]:
+    files = list(file_if_path(f"{section}.table", table, folder))
+    if files and (catalog := sas_catalog(files[0].path)):
+        files.append(InputFile(f"{section}.value_labels", catalog))
     return files
 
 
