@@ -23,6 +23,8 @@ def check_predictions(
     }
     for target in predictions.targets:
         columns[f"p_{predictions.classes[target]}"] = predictions.scores[:, target]
+        if predictions.saturated:
+            columns[f"log_odds_{predictions.classes[target]}"] = predictions.log_odds(target)
     runner.gathered.add_cases("predictions", cohort, predictions.cases, columns)
 
     sample = Sample.resampled(as_judged(predictions, settings), settings.resamples, runner.seed)

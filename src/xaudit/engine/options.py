@@ -64,7 +64,7 @@ class AuditOptions(Options, total=False):
     reference: str | ArrayLike | Mapping[Any, str | ArrayLike]
     reference_tolerance: float
     output: Literal["logits", "probabilities"]
-    output_key: int | str
+    output_key: int | str | Sequence[int | str]
     layer: str | Sequence[str]
     inputs: Sequence[str]
     explainer_seed: int

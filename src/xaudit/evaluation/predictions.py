@@ -17,6 +17,7 @@ NEGATIVE = 0
 POSITIVE = 1
 
 DEFAULT_THRESHOLD = 0.5
+_NEARLY_ONE = 1 - 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,8 @@ class Predictions:
         probabilities: Whether all scores lie in 0..1.
         fold_thresholds: Where a recipe chose a threshold in each fold, those. They then make the
             decisions, and `threshold` is their median.
+        from_logits: Whether the scores are our own softmax. A score that has been rounded to 1
+            can then be told from another by those of the other classes.
     """
 
     labels: Ints
@@ -48,6 +51,7 @@ class Predictions:
     threshold: float | None = DEFAULT_THRESHOLD
     probabilities: bool = True
     fold_thresholds: Floats | None = None
+    from_logits: bool = False
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -110,6 +114,21 @@ class Predictions:
         """
         return count(self.cases[rows]), count(self.subjects[rows])
 
+    @cached_property
+    def saturated(self) -> bool:
+        """Whether some score is so near 1 that only `log_odds` still has its digits."""
+        return self.from_logits and bool((self.scores > _NEARLY_ONE).any())
+
+    def log_odds(self, target: int) -> Floats:
+        """Those of a class, from the sum of the other scores in place of 1 - p.
+
+        Args:
+            target: A position in `classes`.
+        """
+        tiny = np.finfo(float).tiny
+        others = np.delete(self.scores, target, axis=1).sum(axis=1)
+        return np.log(self.scores[:, target].clip(tiny)) - np.log(others.clip(tiny))
+
     def ranking(self, target: int) -> tuple[Ints, Mask]:
         """Rows from the highest score down, and which of them end a run of tied scores.
 
@@ -118,7 +137,9 @@ class Predictions:
         """
         if target not in self._rankings:
             scores = self.scores[:, target]
-            if self.binary and target == NEGATIVE:
+            if self.saturated:
+                scores = self.log_odds(target)
+            elif self.binary and target == NEGATIVE:
                 scores = -self.scores[:, POSITIVE]  # 1 - p can round distinct scores together
             order = np.argsort(-scores)
             last_of_tie = np.diff(scores[order], append=np.inf) != 0

@@ -11,6 +11,7 @@ import pandas as pd
 from xaudit.data.arrays import Floats, Ints
 from xaudit.data.images.scan import IMAGE
 from xaudit.errors import InputError, ModelError
+from xaudit.models.selection import in_row_order
 from xaudit.models.set_up import SetUp
 from xaudit.models.view.image_spec import ImageSpec
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 _FIRST_COLUMN_OF_ARRAY = "x0"  # as it is named when the data come without names
 
 # What rounding may do to true probabilities.
-_SUM_TOLERANCE = 0.01
+SUM_TOLERANCE = 0.01
 _NEGATIVE_TOLERANCE = 1e-6
 
 
@@ -58,6 +59,9 @@ class Model:
     floor: float = 1e-7  # the least probability that it can tell from 0
     set_up: SetUp = field(default_factory=SetUp)
     threshold: float | None = None  # its own, on the probability of the cohort's positive class
+    from_logits: bool = False  # whether the softmax is ours, so that tiny probabilities are exact
+    one_vs_rest: bool = False  # whether each output is a probability on its own, of any sum
+    head: int | None = None  # its place among the outputs, if it is one label of several
 
     @cached_property
     def network(self) -> "Network | None":
@@ -104,7 +108,7 @@ class Model:
 
     def _probabilities(self, call: Callable[[Any], Any], inputs: pd.DataFrame | Floats) -> Floats:
         try:
-            output = np.asarray(call(inputs), dtype=float)
+            output = np.asarray(in_row_order(call(inputs)), dtype=float)
         except InputError:
             raise
         except Exception as error:
@@ -115,11 +119,21 @@ class Model:
         is_single = output.shape in ((cases,), (cases, 1))
         if is_single and native_classes == 2:
             output = np.column_stack([1 - output, output])
+        elif self.one_vs_rest:
+            output = self._summing_to_one(output)
         _check_probabilities(output, cases, native_classes)
 
         aligned = np.zeros((cases, self.class_count))  # a class unseen in training gets 0
         aligned[:, self.columns] = output.clip(0, 1)
         return aligned
+
+    def _summing_to_one(self, output: Floats) -> Floats:
+        if self.class_count > 2:
+            above_zero = output + self.floor
+            return above_zero / above_zero.sum(axis=1, keepdims=True)
+        is_positive = self.columns == 1
+        risk = output[:, is_positive]
+        return np.where(is_positive, risk, 1 - risk)
 
 
 def _check_probabilities(output: Floats, cases: int, classes: int) -> None:
@@ -135,8 +149,8 @@ def _check_probabilities(output: Floats, cases: int, classes: int) -> None:
             "check how it treats missing values"
         )
     sum_error = np.abs(output.sum(axis=1) - 1).max()
-    if output.min() < -_NEGATIVE_TOLERANCE or sum_error > _SUM_TOLERANCE:
+    if output.min() < -_NEGATIVE_TOLERANCE or sum_error > SUM_TOLERANCE:
         raise ModelError(
             "the model's outputs are not probabilities that sum to 1; "
-            "apply a softmax or sigmoid to them"
+            'if they are logits, set `output = "logits"`'
         )

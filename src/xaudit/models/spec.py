@@ -47,7 +47,7 @@ class ModelSpec(Section):
     reference: str | Annotated[dict[Text, str], Field(min_length=1)] | None = None
     reference_tolerance: float | None = Field(None, gt=0, le=0.05)
     output: Literal["logits", "probabilities"] | None = None
-    output_key: int | str | None = None
+    output_key: int | str | list[int | str] | None = None
     layer: str | list[str] | None = None
 
     threshold: float | None = Field(None, ge=0, le=1)

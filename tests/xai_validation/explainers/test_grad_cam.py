@@ -84,8 +84,7 @@ def test_one_output_explains_the_predicted_class():
     batch = audited_batch(one, output="logits")
     assert set(batch.targets) == {0, 1}
     assert_same_maps(grad_cam.explain(batch).values, captum_cam(two, "4", batch))
-    with pytest.raises(InputError, match="Set `output`"):
-        audited_batch(nn.Sequential(one, nn.Sigmoid()))
+    assert (audited_batch(nn.Sequential(one, nn.Sigmoid())).targets == batch.targets).all()
 
 
 def test_volumes_whose_axes_look_like_channels():

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 from xaudit.data.tables.spellings import name_key
 from xaudit.errors import InputError, listing
@@ -12,6 +13,8 @@ MAX_CLASSES = 100
 
 
 # Pairs of classes of which the second is plainly the positive one.
+Name = TypeVar("Name")
+
 _PLAIN_PAIRS = [("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("negative", "positive")]
 
 
@@ -32,6 +35,16 @@ def find_class(name: object, classes: Iterable[str]) -> str | None:
     for known in classes:
         if class_key(known) == key:
             return known
+    return None
+
+
+def plain_pair(names: Sequence[Name]) -> list[Name] | None:
+    """Two names that say by themselves which is positive, such as "no" and "yes", in that order."""
+    by_key = {class_key(name): name for name in names}
+    for pair in _PLAIN_PAIRS:
+        keys = [class_key(word) for word in pair]
+        if len(names) == 2 and set(keys) == set(by_key):
+            return [by_key[key] for key in keys]
     return None
 
 

@@ -124,6 +124,7 @@ def predictions_of(
 ) -> Predictions:
     """As `stacked`. Where no `threshold` is stated, each fit decides at its own if it has one."""
     predictions = stacked(cohort, [fit.fold for fit in fits], scores, threshold)
+    predictions = replace(predictions, from_logits=all(fit.model.from_logits for fit in fits))
     own = [fit.model.threshold for fit in fits]
     if threshold is not None or set(own) == {None}:
         return predictions

@@ -61,7 +61,7 @@ def recalibrate(
         require(predictions, "probabilities")
         # Like an AUROC, the fit needs cases with the event and cases without.
         fewest = support(metrics.auroc, predictions, target, least)
-        log_odds, note = _log_odds(predictions.scores[:, target])
+        log_odds, note = _log_odds(predictions, target)
         if name == CALIBRATION_SLOPE.name:
             fit = _fit_slope(log_odds, event)
         else:
@@ -73,8 +73,11 @@ def recalibrate(
     return coefficient.finding(name, where=where, control=ideal, p=coefficient.p(ideal), note=note)
 
 
-def _log_odds(risks: Floats) -> tuple[Floats, str | None]:
+def _log_odds(predictions: Predictions, target: int) -> tuple[Floats, str | None]:
     """Finite log-odds, and a note if any risk had to be moved to give them."""
+    if predictions.saturated:
+        return predictions.log_odds(target), None
+    risks = predictions.scores[:, target]
     distances = np.minimum(risks, 1 - risks)
     certain = distances == 0
     if not certain.any():

@@ -11,7 +11,6 @@ from pandas.api.types import is_numeric_dtype
 
 from xaudit.data.arrays import Floats, Ints
 from xaudit.data.images.scan import IMAGE, Scan
-from xaudit.models.adapters.thresholds import own_threshold
 from xaudit.models.capabilities import (
     GivesProbabilities,
     HasEncoding,
@@ -60,14 +59,11 @@ def from_estimator(
         native_names = features
     predict = estimator.predict_proba if has(estimator, GivesProbabilities) else estimator
 
-    as_taken: Callable[[pd.DataFrame], Any] = pd.DataFrame.copy
     call: Callable[[pd.DataFrame], Any]
     by_position = _fitted_on_array(fitted_part(estimator)) and not needs_frame
     if by_position:
         all_numbers = all(map(is_numeric_dtype, example.dtypes))
-        dtype = float if all_numbers else object
-        as_taken = partial(pd.DataFrame.to_numpy, dtype=dtype)
-        call = partial(_on_array, predict, dtype)
+        call = partial(_on_array, predict, float if all_numbers else object)
         encoding = _array_encoding(estimator, predict, len(features)) if all_numbers else None
     else:
         call = predict
@@ -86,11 +82,6 @@ def from_estimator(
         encoding=encoding,
         by_position=by_position,
     )
-    if model.class_count == 2:
-        threshold = own_threshold(
-            estimator, columns, lambda method: method(as_taken(model.native_inputs(example)))
-        )
-        model = replace(model, threshold=threshold)
     if IMAGE in features and isinstance(example[IMAGE].iloc[0], Scan):
         return _with_images(model, example[IMAGE].iloc[0])
     return model

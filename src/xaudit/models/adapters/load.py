@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from sklearn.base import BaseEstimator
 
 from xaudit import extras
@@ -14,10 +15,11 @@ from xaudit.models.adapters import objects, weights
 from xaudit.models.adapters.declared import Declared
 from xaudit.models.adapters.estimator import from_estimator
 from xaudit.models.adapters.formats import format_of, read_model_file
-from xaudit.models.adapters.matching import match_classes, match_features
+from xaudit.models.adapters.matching import match_features
 from xaudit.models.adapters.on_arrays import OnArrays
 from xaudit.models.adapters.onnx_file import Onnx
-from xaudit.models.adapters.thresholds import on_positive_class
+from xaudit.models.adapters.outputs import with_outputs_read
+from xaudit.models.adapters.thresholds import on_positive_class, with_own_threshold
 from xaudit.models.capabilities import GivesProbabilities, HasLayers, KnowsFeatureNames, has
 from xaudit.models.importing import import_object
 from xaudit.models.model import Model
@@ -136,11 +138,13 @@ def _from_frames(native: object, spec: ModelSpec, declared: Declared, cohort: Co
     else:
         native_names = cohort.columns_for(spec.inputs or ["table"])
     features = match_features(native_names, list(cohort.inputs))
-    return from_estimator(
+    model = from_estimator(
         native,
         cohort.inputs[features],
         native_names=native_names,
-        columns=match_classes(fitted, spec.classes, cohort.classes, declared.classes),
+        columns=np.arange(len(cohort.classes)),  # until its outputs are read
         # Outside scikit-learn, a lack of names does not show that it was fitted on an array.
         needs_frame=not isinstance(fitted, BaseEstimator),
     )
+    model = with_outputs_read(model, spec, declared, cohort)
+    return with_own_threshold(model, cohort.inputs)

@@ -1,26 +1,27 @@
 """The threshold at which a fitted estimator makes its own decisions."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from inspect import ismethod
 from math import floor
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
 from sklearn.pipeline import Pipeline
 
 from xaudit.data.arrays import Floats, Ints, Mask
 from xaudit.errors import InputError
 from xaudit.models.capabilities import Decides, GivesProbabilities, has
+from xaudit.models.model import Model
 from xaudit.models.pipelines import comes_from, fitted_part
+from xaudit.models.selection import in_row_order
 
 # Their classifiers predict the likeliest class, or have no other threshold to declare.
 _WITHOUT_THRESHOLDS = ("sklearn", "xgboost", "lightgbm", "xaudit")
 # Turns "above" into "at least". It is more than the rounding of 1 - p, and less than any real gap.
 _HAIR = 1e-12
 _MOST_DECIMALS = 15
-
-OnCases = Callable[[Callable[[Any], Any]], Any]  # calls one of the estimator's methods on cases
 
 
 def on_positive_class(threshold: float, positive_output: int, columns: Ints) -> float:
@@ -37,24 +38,29 @@ def on_positive_class(threshold: float, positive_output: int, columns: Ints) -> 
     return min(1 - threshold + _HAIR, 1.0)
 
 
-def own_threshold(estimator: Any, columns: Ints, on_cases: OnCases) -> float | None:
-    """The estimator's threshold on the cohort's positive class, if it has one of its own.
+def with_own_threshold(model: Model, cases: pd.DataFrame) -> Model:
+    """The Model of an estimator, with the threshold of its `predict` if it has one.
 
     Args:
-        estimator: A fitted estimator of two classes.
-        columns: The cohort's class for each of its outputs.
-        on_cases: For an estimator that does not state a probability, whose decisions then show it.
+        model: With its classes matched.
+        cases: For an estimator that states no probability, whose decisions must then show it.
     """
-    if ismethod(estimator):
-        estimator = fitted_part(estimator)
+    if model.class_count != 2 or model.head is not None:
+        return model
+    estimator = fitted_part(model.native) if ismethod(model.native) else model.native
     decider = _decider(estimator)
     if not isinstance(decider, FixedThresholdClassifier | TunedThresholdClassifierCV):
-        if comes_from(decider, *_WITHOUT_THRESHOLDS):
-            return None
-        return _shown_by_decisions(estimator, columns, on_cases)
-    if decider.response_method == "decision_function" or not has(decider, GivesProbabilities):
-        return _from_margins(estimator, columns, on_cases)
+        if comes_from(decider, *_WITHOUT_THRESHOLDS) or not has(estimator, Decides):
+            return model
+        threshold = _shown_by_decisions(estimator, model, cases)
+    elif decider.response_method == "decision_function" or not has(decider, GivesProbabilities):
+        threshold = _from_margins(estimator, model, cases)
+    else:
+        threshold = _stated_by(decider, model.columns)
+    return replace(model, threshold=threshold)
 
+
+def _stated_by(decider: Any, columns: Ints) -> float | None:
     if isinstance(decider, FixedThresholdClassifier):
         threshold = decider.threshold
         positive_label = decider.pos_label
@@ -80,11 +86,9 @@ def _decider(estimator: Any) -> Any:
     return estimator
 
 
-def _from_margins(estimator: Any, columns: Ints, on_cases: OnCases) -> float | None:
+def _from_margins(estimator: Any, model: Model, cases: pd.DataFrame) -> float:
     """Its threshold is on the scale of `decision_function`, so the cases must translate it."""
-    if not has(estimator, GivesProbabilities):
-        return None
-    threshold = _cut(*_risks_and_calls(estimator, columns, on_cases))
+    threshold = _cut(*_risks_and_calls(estimator, model, cases))
     if threshold is None:
         raise InputError(
             "its threshold is on `decision_function`, and no threshold on its probabilities gives "
@@ -93,12 +97,10 @@ def _from_margins(estimator: Any, columns: Ints, on_cases: OnCases) -> float | N
     return threshold
 
 
-def _shown_by_decisions(estimator: Any, columns: Ints, on_cases: OnCases) -> float | None:
+def _shown_by_decisions(estimator: Any, model: Model, cases: pd.DataFrame) -> float | None:
     """The threshold in the `predict` of someone's own class, where that is not 0.5."""
-    if not has(estimator, Decides):
-        return None
     try:
-        risks, called_positive = _risks_and_calls(estimator, columns, on_cases)
+        risks, called_positive = _risks_and_calls(estimator, model, cases)
     except Exception:  # an audit needs no `predict`, so this may be a stub or give anything
         return None
     decided = risks != 0.5
@@ -107,15 +109,16 @@ def _shown_by_decisions(estimator: Any, columns: Ints, on_cases: OnCases) -> flo
     return _cut(risks, called_positive)
 
 
-def _risks_and_calls(estimator: Any, columns: Ints, on_cases: OnCases) -> tuple[Floats, Mask]:
+def _risks_and_calls(estimator: Any, model: Model, cases: pd.DataFrame) -> tuple[Floats, Mask]:
     """Each case's probability of the cohort's positive class, and whether it is called so."""
-    positive_output = int(np.argmax(columns))
-    risks = np.asarray(on_cases(estimator.predict_proba), float)[:, positive_output]
-    predicted = np.asarray(on_cases(estimator.predict)).reshape(len(risks))
+    inputs = model.native_inputs(cases)
+    predicted = estimator.predict(inputs.to_numpy() if model.by_position else inputs)
+    predicted = np.asarray(in_row_order(predicted)).reshape(len(cases))
     classes = np.asarray(getattr(estimator, "classes_", [0, 1]))
     if not np.isin(predicted, classes).all():
         raise InputError("its `predict` gives something other than its classes.")
-    return risks, predicted == classes[positive_output]
+    positive_output = np.argmax(model.columns)
+    return model.predict(cases)[:, 1], predicted == classes[positive_output]
 
 
 def _cut(risks: Floats, called_positive: Mask) -> float | None:

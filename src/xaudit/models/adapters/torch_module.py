@@ -1,30 +1,38 @@
 """A torch module, an ONNX file or a function of images becomes a Model."""
 
-import math
 from dataclasses import replace
 from inspect import Parameter, signature
 from typing import Any
 
 import pandas as pd
-from torch import Tensor, nn
+import torch
+from torch import nn
 
+from xaudit.data.arrays import Floats
 from xaudit.data.cohort import Cohort
 from xaudit.data.images.scan import IMAGE
 from xaudit.errors import InputError, ModelError, suggest
 from xaudit.models.adapters.declared import Declared
 from xaudit.models.adapters.image_view import image_view
-from xaudit.models.adapters.matching import match_classes
 from xaudit.models.adapters.on_arrays import OnArrays
 from xaudit.models.adapters.onnx_file import Onnx
-from xaudit.models.adapters.outputs import gives_logits
+from xaudit.models.adapters.outputs import (
+    Kind,
+    as_read,
+    columns_of,
+    kind_of,
+    lie_in_unit_range,
+    probes_of,
+    select,
+    sum_to_one,
+)
 from xaudit.models.model import Model
 from xaudit.models.nn.network import Network
 from xaudit.models.set_up import SetUp
 from xaudit.models.spec import ModelSpec
 from xaudit.models.view.image_spec import ImageSpec
 
-_PROBES = 16  # cases, whose outputs show whether it gives logits
-_FLOOR_FROM_LOGITS = 1e-200  # the softmax is ours, and in double precision
+_FAR_OUT = 1000  # times the size of an input
 
 
 def from_tensors(native: Any, spec: ModelSpec, declared: Declared, cohort: Cohort) -> Model:
@@ -33,39 +41,54 @@ def from_tensors(native: Any, spec: ModelSpec, declared: Declared, cohort: Cohor
     view, set_up = ImageSpec(), SetUp()
     if IMAGE in inputs:
         view, set_up = image_view(native, spec, declared, cohort)
-    network = _network(native, spec, declared, cohort, inputs, view)
+    network = Network(native, view, inputs, layers=_layers(native, spec.layer))
+    ways = _ways_to_call(network, spec, declared)
+    network, outputs = _first_that_runs(ways, spec, declared, cohort)
+    columns = columns_of(native, network.selection, outputs.shape[1], spec, declared, cohort)
+    kind = _kind(network, outputs, spec.output or declared.output, cohort)
+    network.logits = kind == "logits"
+
     features = cohort.columns_for(network.inputs)
-    return Model(
+    model = Model(
         native=network.module,
         call=network.predict,
         features=features,
         native_names=features,
-        columns=match_classes(native, spec.classes, cohort.classes, declared.classes),
+        columns=columns,
         class_count=len(cohort.classes),
         view=network.view if IMAGE in features else None,
         make_network=lambda: network,
         by_position=True,
         set_up=set_up,
-        floor=_FLOOR_FROM_LOGITS if network.logits else Model.floor,
     )
+    return as_read(model, kind, network.selection)
 
 
-def _network(
-    native: Any,
-    spec: ModelSpec,
-    declared: Declared,
-    cohort: Cohort,
-    inputs: list[str],
-    view: ImageSpec,
-) -> Network:
-    layers = _layers(native, spec.layer)
-    network = Network(native, view, inputs, key=spec.output_key, layers=layers)
+def _kind(network: Network, outputs: Floats, stated: str | None, cohort: Cohort) -> Kind:
+    """Logits may lie in 0..1 for a few cases, but no sigmoid lets any input take them outside."""
+    is_in_doubt = stated is None and lie_in_unit_range(outputs) and not sum_to_one(outputs)
+    if not (is_in_doubt and network.differentiable) or _is_bounded(network, probes_of(cohort)):
+        return kind_of(outputs, stated)
+    if lie_in_unit_range(network.outputs(cohort.inputs).numpy()):
+        raise InputError(
+            "its outputs lie in 0..1 for these cases, but not for every input. "
+            'Set `output` to "logits" or "probabilities".'
+        )
+    return "logits"
 
-    probes = cohort.inputs[:: math.ceil(len(cohort) / _PROBES)]
-    network, outputs = _first_that_runs(_ways_to_call(network, spec, declared), probes)
-    stated = spec.output or declared.output
-    network.logits = gives_logits(outputs, stated, is_module=network.differentiable)
-    return network
+
+def _is_bounded(network: Network, probes: pd.DataFrame) -> bool:
+    """Whether its outputs stay in 0..1 for inputs far from any real one, in both directions."""
+    tensors = network.tensors(probes[network.chunks(probes)[0]])
+    for factor in (_FAR_OUT, -_FAR_OUT):
+        try:
+            with torch.no_grad():
+                outputs = network.raw(*(tensor * factor for tensor in tensors))
+        except Exception:  # such as an input that is the index of a category
+            return False
+        if not lie_in_unit_range(outputs.cpu().double().numpy()):
+            return False
+    return True
 
 
 def _ways_to_call(network: Network, spec: ModelSpec, declared: Declared) -> list[Network]:
@@ -82,11 +105,19 @@ def _ways_to_call(network: Network, spec: ModelSpec, declared: Declared) -> list
     return ways
 
 
-def _first_that_runs(ways: list[Network], probes: pd.DataFrame) -> tuple[Network, Tensor]:
+def _first_that_runs(
+    ways: list[Network], spec: ModelSpec, declared: Declared, cohort: Cohort
+) -> tuple[Network, Floats]:
+    """The network, which then knows where its classes are, and their outputs for a few cases."""
+    probes = probes_of(cohort)
     errors = []
     for network in ways:
         try:
-            return network, network.outputs(probes)
+            network.ready(probes)
+            with torch.no_grad():
+                returned = network.returned(*network.tensors(probes[:2]))
+            network.selection = select(returned, spec, declared, cohort)
+            return network, network.outputs(probes).numpy()
         except InputError:
             if not errors:
                 raise

@@ -1,6 +1,6 @@
 """A torch module, or any function of tensors, as a classifier of table rows."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from math import prod
@@ -13,11 +13,13 @@ from torch import Tensor, nn
 
 from xaudit.data.arrays import Floats
 from xaudit.data.images.scan import IMAGE, Scan
-from xaudit.errors import InputError, ModelError
+from xaudit.errors import InputError
 from xaudit.models import runtime
 from xaudit.models.inputs import clinical_columns
+from xaudit.models.logits import probabilities_from
 from xaudit.models.nn.batches import fixed_batch_size
 from xaudit.models.nn.fast_copy import fast_copy
+from xaudit.models.selection import Selection
 from xaudit.models.view.image_spec import ImageSpec
 
 BFLOAT16_TOLERANCE = 0.02  # of the outputs' size
@@ -36,7 +38,7 @@ class Network:
     inputs: Sequence[str] = (IMAGE,)  # the arguments of `module`: "image" and "table", in order
     context: Callable[[pd.DataFrame], Floats] = _clinical_numbers  # gives the "table" argument
     logits: bool = True  # whether it gives logits, or else probabilities
-    key: int | str | None = None  # which of several outputs holds the classes
+    selection: Selection = field(default_factory=Selection)  # where its classes are
     layers: Sequence[str] = ()  # for Grad-CAM
     stand_in: bool = False  # whether it only imitates the model that decides
     fast: Any = None  # the copy that is run, once `ready` has made it
@@ -93,12 +95,19 @@ class Network:
             for kind, tensor in zip(self.inputs, tensors, strict=True)
         )
 
+    def returned(self, *tensors: Tensor) -> Any:
+        """All that the module gives for these arguments."""
+        returned = self._runnable(*self.as_taken(tensors))
+        if self.differentiable and isinstance(returned, list):
+            return tuple(returned)  # of outputs, where a function may list its cases
+        return returned
+
     def raw(self, *tensors: Tensor) -> Tensor:
         """The output that holds the classes, as cases × columns."""
-        output = _class_output(self._runnable(*self.as_taken(tensors)), self.key)
-        if not isinstance(output, Tensor):
-            output = torch.tensor(np.asarray(output))
-        return output.reshape(len(tensors[0]), -1)
+        output = self.selection(self.returned(*tensors), cases=len(tensors[0]))
+        if isinstance(output, Tensor):
+            return output
+        return torch.tensor(np.asarray(output))
 
     def scores(self, *tensors: Tensor) -> Tensor:
         """What gradients are taken of: a column for each class, also from a single output."""
@@ -135,12 +144,8 @@ class Network:
 
     def predict(self, table: pd.DataFrame) -> Floats:
         """Probabilities, in the module's own order of classes."""
-        output = self.outputs(table)
-        if not self.logits:
-            return output.numpy()
-        if output.shape[1] == 1:
-            output = torch.cat([torch.zeros_like(output), output], dim=1)  # softmax gives sigmoid
-        return output.softmax(dim=1).numpy()
+        output = self.outputs(table).numpy()
+        return probabilities_from(output) if self.logits else output
 
     @contextmanager
     def with_gradients(self, table: pd.DataFrame) -> Iterator[None]:
@@ -152,26 +157,3 @@ class Network:
         )
         with torch.inference_mode(False), torch.enable_grad(), cudnn:
             yield
-
-
-def _class_output(returned: Any, key: int | str | None) -> Any:
-    """Of what a module has returned, the part that holds the classes."""
-    if key is not None:
-        return returned[key]
-    if isinstance(returned, Mapping):
-        if "logits" in returned:
-            return returned["logits"]
-        return _only_candidate(list(returned.values()))
-    if isinstance(returned, tuple):
-        return _only_candidate(returned)
-    return returned
-
-
-def _only_candidate(outputs: Sequence[Any]) -> Any:
-    """Only a vector or a matrix can hold the classes."""
-    candidates = [output for output in outputs if getattr(output, "ndim", None) in (1, 2)]
-    if len(candidates) != 1:
-        raise ModelError(
-            f"the model returns {len(outputs)} outputs; say which holds the classes with `output_key`"
-        )
-    return candidates[0]

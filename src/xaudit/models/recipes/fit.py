@@ -15,6 +15,7 @@ from xaudit.data.cohort import Cohort
 from xaudit.data.splits import k_fold
 from xaudit.errors import InputError, ModelError
 from xaudit.models.adapters.estimator import from_estimator
+from xaudit.models.adapters.thresholds import with_own_threshold
 from xaudit.models.capabilities import KnowsItsClasses, NamesItsInputs, has
 from xaudit.models.model import Model
 from xaudit.models.pipelines import comes_from, parts
@@ -73,13 +74,14 @@ def fit(
     output_classes = np.sort(native_classes)
     if has(estimator, KnowsItsClasses):
         output_classes = estimator.classes_
-    return from_estimator(
+    model = from_estimator(
         estimator,
         table,
         columns=present[pd.Index(native_classes).get_indexer(output_classes)],
         class_count=len(training.classes),
         needs_frame=True,
     )
+    return with_own_threshold(model, table)
 
 
 def _seed_unseeded_parts(estimator: BaseEstimator, seed: int) -> None:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from xaudit.data.arrays import Floats, Ints, count
 from xaudit.evaluation.intervals import Undefined, from_resamples
@@ -144,9 +145,12 @@ def _rows(record: Record, table: str, finding: Finding) -> pd.DataFrame:
 
 def _predictions(record: Record, finding: Finding, rows: pd.DataFrame) -> Predictions:
     classes = tuple(record.results.classes)
+    log_odds = rows.get(f"log_odds_{classes[POSITIVE]}")
+    saturated = log_odds is not None and bool(log_odds.notna().all())
     if len(classes) == 2:
         risks = rows[f"p_{classes[POSITIVE]}"].to_numpy()
-        scores = np.column_stack([1 - risks, risks])
+        complements = expit(-np.asarray(log_odds)) if saturated else 1 - risks
+        scores = np.column_stack([complements, risks])
     else:
         scores = rows[[f"p_{name}" for name in classes]].to_numpy()
     threshold = record.threshold_of(finding.model)
@@ -160,6 +164,7 @@ def _predictions(record: Record, finding: Finding, rows: pd.DataFrame) -> Predic
         folds=rows["fold"].to_numpy() - 1,
         threshold=threshold.value,
         fold_thresholds=None if by_fold is None else np.array(by_fold),
+        from_logits=saturated,
     )
     if record.manifest.spec["evaluation"]["pool"]:
         return predictions.pooled()
