@@ -4,7 +4,7 @@ import pytest
 
 import xaudit
 from xaudit import InputError
-from xaudit.engine.options import AuditOptions, Options
+from xaudit.engine.options import AuditOptions, Options, as_tables
 from xaudit.engine.spec import Spec
 from xaudit.evaluation.settings import Evaluation
 from xaudit.fixtures.dementia import dementia_cohort
@@ -62,3 +62,9 @@ def test_a_mistyped_or_doubled_option_is_refused(function):
         function(treshold=0.3)
     with pytest.raises(InputError, match="given twice"):
         function(threshold=0.3, evaluation={"threshold": 0.4})
+
+
+def test_the_keys_for_scans_are_keywords():
+    spec, model = as_tables({"intensity": [0, 4095], "regions_in": "file"})
+    assert spec["data"] == {"intensity": [0, 4095], "regions_in": "file"}
+    assert not model

@@ -43,7 +43,18 @@ class Options(DataOptions, total=False):
     rules: bool
 
 
-class AuditOptions(Options, total=False):
+class ScanOptions(TypedDict, total=False):
+    """The keys of [data] that say how to read scans and regions."""
+
+    slices: int
+    axes: str
+    rotate: int
+    flip: Literal["horizontal", "vertical"]
+    intensity: Literal["min-max"] | Sequence[float]
+    regions_in: Literal["file", "view"]
+
+
+class AuditOptions(Options, ScanOptions, total=False):
     """With those that only `audit` has: the other tables of a spec, and the keys of a model."""
 
     data: Mapping[str, Any]
@@ -93,7 +104,7 @@ def as_tables(options: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any
             continue
         if key in Evaluation.model_fields:
             _put(tables, "evaluation", key, value)
-        elif key in DataOptions.__annotations__:
+        elif key in DataOptions.__annotations__ or key in ScanOptions.__annotations__:
             _put(tables, "data", key, value)
         elif key in ModelSpec.model_fields and key != "seed":  # the seed is the audit's
             model[key] = value

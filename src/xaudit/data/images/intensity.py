@@ -62,7 +62,7 @@ def _below_fill(values: np.ndarray, low: float, high: float) -> float:
 
 
 def _are_few(is_odd: np.ndarray) -> bool:
-    return np.count_nonzero(is_odd) <= max(1, _MOST_SPIKES * is_odd.size)
+    return int(np.count_nonzero(is_odd)) <= max(1, _MOST_SPIKES * is_odd.size)
 
 
 def _below_spikes(values: np.ndarray, low: float, high: float) -> float:

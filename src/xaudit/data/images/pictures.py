@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, ImageSequence, TiffImagePlugin
+from PIL import ExifTags, Image, ImageOps, ImageSequence, PngImagePlugin, TiffImagePlugin
 
 from xaudit import extras
 from xaudit.data.images.decoded import Decoded, Header
@@ -67,7 +67,7 @@ def _has_deep_colour(picture: Image.Image) -> bool:
         return False
     if isinstance(picture, TiffImagePlugin.TiffImageFile):
         return 16 in picture.tag_v2[TiffImagePlugin.BITSPERSAMPLE]
-    return picture.format == "PNG" and ";16" in str(picture.tile[0].args)
+    return isinstance(picture, PngImagePlugin.PngImageFile) and ";16" in str(picture.tile[0].args)
 
 
 def _deep_colours(path: Path, picture: Image.Image, page_count: int) -> np.ndarray:

@@ -11,6 +11,7 @@ from xaudit.data.regions.masks import read_mask
 from xaudit.data.regions.region import Part, Region
 from xaudit.data.regions.via import read_via
 from xaudit.data.regions.yolo import is_yolo, read_yolo
+from xaudit.data.spec import Source
 from xaudit.errors import InputError
 
 # What reading JSON can raise, if the file is missing or not laid out as expected.
@@ -27,24 +28,20 @@ def _read_json(path: Path) -> Iterator[tuple[str, Part]]:
         raise InputError(f"{path} cannot be read as COCO or VIA regions: {error!r}") from error
 
 
-# The reader for each suffix. Masks and tables have many suffixes, so they take all the others.
-_OTHER = "*"
-_FOR_ONE_IMAGE = {".txt": read_yolo, _OTHER: read_mask}
-_FOR_MANY_IMAGES = {".json": _read_json, _OTHER: read_boxes}
-
-
 def read_region(path: Path) -> Region:
     """The region in a file that belongs to one image."""
-    read = _FOR_ONE_IMAGE.get(path.suffix.lower(), _FOR_ONE_IMAGE[_OTHER])
-    return read(path)
+    if path.suffix.lower() == ".txt":
+        return read_yolo(path)
+    return read_mask(path)
 
 
-def read_named_parts(path: Path) -> Iterator[tuple[str, Part]]:
+def read_named_parts(path: Path, cases: Source | None) -> Iterator[tuple[str, Part]]:
     """Each outline or mask in a file or folder for many images, with the name of its image."""
     if path.is_dir():
         return _read_folder(path)
-    read = _FOR_MANY_IMAGES.get(path.suffix.lower(), _FOR_MANY_IMAGES[_OTHER])
-    return read(path)
+    if path.suffix.lower() == ".json":
+        return _read_json(path)
+    return read_boxes(path, cases)
 
 
 def _read_folder(folder: Path) -> Iterator[tuple[str, Part]]:

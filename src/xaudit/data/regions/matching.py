@@ -9,22 +9,26 @@ from unicodedata import normalize
 from xaudit.data.images.file_names import stem
 from xaudit.data.regions.formats import read_named_parts
 from xaudit.data.regions.region import Region
+from xaudit.data.spec import Source
 from xaudit.errors import InputError
 
 
-def read_regions(path: Path, images: Sequence[Path], folder: Path) -> tuple[list[Region], int]:
+def read_regions(
+    path: Path, images: Sequence[Path], folder: Path, cases: Source | None = None
+) -> tuple[list[Region], int]:
     """Each image's region, and the number of strays: outlines or masks that name none of them.
 
     Args:
         path: A file of regions, or a folder with a file for each image.
         images: The audited images.
         folder: The spec's folder. A path in the file may start from there, or from the file's.
+        cases: The keys of the table of cases, which also serve a table of boxes.
     """
     # In a folder, s1.txt belongs to s1.png.
     index = _ImageIndex(images, starts=[path.parent, folder], any_suffix=path.is_dir())
     regions: dict[str, Region] = defaultdict(tuple)
     strays = 0
-    for name, part in read_named_parts(path):
+    for name, part in read_named_parts(path, cases):
         owners = index.named(name)
         if len(owners) > 1:
             raise InputError(

@@ -22,7 +22,9 @@ def regions_of_rows(table: Table, scans: pd.Series) -> tuple[list[Region], int]:
         if fields_of(entry) or entry in table.columns:
             further = _named_by_rows(table, entry, scans.index)
         else:
-            further, strays = read_regions(table.folder / entry, _paths_of(scans), table.folder)
+            further, strays = read_regions(
+                table.folder / entry, _paths_of(scans), table.folder, table.source
+            )
             all_strays += strays
         regions = [region + parts for region, parts in zip(regions, further, strict=True)]
     return regions, all_strays
