@@ -36,9 +36,10 @@ def test_colour_becomes_grey_and_grey_is_repeated():
     assert Scan.of([[0.5]]).pixels(channels=3).ravel().tolist() == [0.5] * 3
 
 
-def test_an_array_with_its_channels_last_is_refused():
-    with pytest.raises(InputError, match=r"shape \(32, 32, 3\)"):
-        Scan.of(np.zeros((32, 32, 3)))
+def test_channels_may_come_last_but_a_volume_needs_its_channel_axis():
+    assert Scan.of(np.zeros((32, 30, 3))).raw().shape == (3, 32, 30)
+    with pytest.raises(InputError, match=r"shape \(32, 32, 32\)"):
+        Scan.of(np.zeros((32, 32, 32)))
 
 
 def test_a_model_of_planes_gets_the_middle_slice():
