@@ -86,9 +86,10 @@ def demo(
 
 @app.command()
 def init(
-    table: Annotated[Path, typer.Argument(help="A CSV, xlsx or Parquet file.")],
+    table: Annotated[Path, typer.Argument(help="A CSV file or another table.")],
     label: Annotated[str | None, typer.Option(metavar="COL", help="The true class.")] = None,
     sheet: Sheet = None,
+    encoding: Encoding = None,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The spec to write.")] = USUAL_SPEC,
 ) -> None:
     """Write a commented audit.toml for a table."""
@@ -96,7 +97,7 @@ def init(
     from xaudit.engine.starter import write_starter
 
     with reporting_errors():
-        unknown = write_starter(table, out, label, sheet)
+        unknown = write_starter(table, out, label, sheet, encoding)
     todo = "Check it"
     if unknown:
         todo = "Fill in " + " and ".join(f"`{key}`" for key in unknown)

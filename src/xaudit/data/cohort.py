@@ -64,6 +64,7 @@ class Cohort:
     # Cells that were not taken as written, counted by column.
     respelled: dict[str, int] = field(default_factory=dict)  # such as "male" among "Male"
     at_limits: dict[str, int] = field(default_factory=dict)  # such as ">1700"
+    once_nullable: tuple[str, ...] = ()  # columns that `with_truths_as_read` has changed
 
     scans: np.ndarray | None = None  # a Scan for each case
     regions: np.ndarray | None = None  # a Region for each case, empty where it has none
@@ -93,6 +94,16 @@ class Cohort:
         is_kept = strata.index.isin(drawn.index)
         unsampled = self.sources[~is_kept].value_counts().to_dict()
         return replace(self.take(is_kept), unsampled=unsampled)
+
+    def with_truths_as_read(self) -> "Cohort":
+        """With pandas' nullable truth values as objects among NaN, as a file gives them."""
+        nullable = self.table.select_dtypes("boolean")
+        changed = {
+            name: column.astype(object).mask(column.isna(), np.nan)
+            for name, column in nullable.items()
+            if column.hasnans
+        }
+        return replace(self, table=self.table.assign(**changed), once_nullable=tuple(changed))
 
     @cached_property
     def inputs(self) -> pd.DataFrame:
@@ -144,7 +155,8 @@ class Cohort:
         features = sorted(self.table)
         digest = hashlib.sha256(repr((self.classes, features)).encode())
         digest.update(np.asarray([self.labels, dense(self.subjects)], np.int64).tobytes())
-        content = self.table[features].apply(_numbers_as_floats)
+        as_given = self.table[features].astype(dict.fromkeys(self.once_nullable, "boolean"))
+        content = as_given.apply(_numbers_as_floats)
         if not content.empty:
             row_hashes = pd.util.hash_pandas_object(content, index=False)
             digest.update(row_hashes.to_numpy().tobytes())

@@ -60,11 +60,13 @@ recipe = "logistic"
 """
 
 
-def write_starter(path: Path, out: Path, label: str | None, sheet: str | None) -> list[str]:
+def write_starter(
+    path: Path, out: Path, label: str | None, sheet: str | None, encoding: str | None = None
+) -> list[str]:
     """Returns the keys that could not be guessed and must be filled in."""
     if out.exists():
         raise InputError(f"{out} already exists. Move it, or choose another name with --out.")
-    table = Table(Source(table=path, sheet=sheet))
+    table = Table(Source(table=path, sheet=sheet, encoding=encoding, label=label))
     label = table.find(label) if label else _guess_label(table)
     subject = _guess_subject(table, label)
     unknown = []
@@ -87,6 +89,8 @@ def write_starter(path: Path, out: Path, label: str | None, sheet: str | None) -
     location = _toml(Path(os.path.relpath(path, out.parent)).as_posix())
     if sheet:
         location += f"\nsheet = {_toml(sheet)}"
+    if encoding:
+        location += f"\nencoding = {_toml(encoding)}"
     inputs = [name for name in table.columns if name not in (label, subject)]
     identifiers = Identifiers(table, subject, label)
     useless = [name for name in inputs if _is_useless(table, name, identifiers)]

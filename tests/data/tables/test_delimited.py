@@ -37,7 +37,8 @@ def test_any_other_encoding_can_be_named(tmp_path, level, encoding):
         ("v,y\né,1\n".encode("cp1252"), "utf-8", "cannot be read as utf-8"),
         (b"v,y\na,1\n", "klingon", "unknown encoding"),
         (b"", None, "is empty"),
-        (b"\xef\xbb\xbf", None, "is empty"),
+        (b"\xef\xbb\xbf\n", None, "is empty"),
+        (b"\xef\xbb\xbfv,y\n\xe9,1\n", None, "Name its `encoding`"),
         (b",,\n,,\n,\n", None, "is empty"),
     ],
 )

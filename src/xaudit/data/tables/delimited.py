@@ -17,6 +17,7 @@ from bs4 import UnicodeDammit
 from xaudit.data.tables.header import TOP_ROWS, header_position
 from xaudit.errors import InputError
 
+_ENCODINGS = ["utf-8", "cp1252"]
 _DELIMITERS = [",", ";", "\t", "|"]
 _TOP_CHARACTERS = 1_000_000  # in which the delimiter and the header are looked for
 _QUOTED_CHARACTERS = 60  # of a faulty line
@@ -44,15 +45,19 @@ def read_delimited(content: bytes, path: Path, encoding: str | None) -> tuple[pd
 
 
 def _decode(content: bytes, path: Path, encoding: str | None) -> str:
-    if encoding:
+    if not content:
+        text = ""
+    elif encoding:
         try:
             text = content.decode(encoding).removeprefix("\ufeff")
         except (UnicodeError, LookupError) as error:
             raise InputError(f"{path} cannot be read as {encoding}: {error}") from error
     else:
-        # It follows a byte-order mark, or else takes the first of these in which the bytes are valid.
-        decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])
-        if content and not str(decoded.original_encoding).startswith(("utf", "cp1252")):
+        # It follows a byte-order mark, or else takes the first encoding in which the bytes are valid.
+        decoded = UnicodeDammit(content, user_encodings=_ENCODINGS)
+        marked = decoded.detector.sniffed_encoding
+        expected = [marked] if marked else _ENCODINGS
+        if decoded.original_encoding not in expected or decoded.contains_replacement_characters:
             raise InputError(
                 f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Name its `encoding`."
             )

@@ -23,13 +23,16 @@ _GZIP = ".gz"
 _CHUNK_BYTES = 1024**2
 
 
-def read_file(path: Path, sheet: str | None = None, encoding: str | None = None) -> Contents:
+def read_file(
+    path: Path, sheet: str | None = None, encoding: str | None = None, label: str | None = None
+) -> Contents:
     """Parquet, a spreadsheet, SAS, SPSS or Stata or, under any other suffix, delimited text.
 
     Args:
         path: The file. A further `.gz` says that it is compressed.
         sheet: The sheet of a spreadsheet that has several.
         encoding: That of text which is not in UTF-8, UTF-16 or Windows-1252.
+        label: A column that the table has, by which its sheet can be told from the others.
     """
     if not path.is_file():
         raise InputError(f"There is no file {path}. A spec's paths start from its own folder.")
@@ -40,7 +43,7 @@ def read_file(path: Path, sheet: str | None = None, encoding: str | None = None)
         if suffix in READERS:
             return read_statistical_file(file, path, suffix, encoding)
         if suffix in SPREADSHEETS:
-            return Contents(under_header(read_sheet(file, path, sheet), path), typed=False)
+            return Contents(under_header(read_sheet(file, path, sheet, label), path), typed=False)
         cells, delimiter = read_delimited(file.read(), path, encoding)
         return Contents(under_header(cells, path), typed=False, delimiter=delimiter)
 

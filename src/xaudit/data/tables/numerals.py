@@ -5,12 +5,15 @@ import unicodedata
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from xaudit.data.tables.levels import FEW_LEVELS
 
 NUMBER = r"[+-]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?"
 _LIMIT = r"(?:[<>]=?|[≤≥]) ?"  # before a number that an assay could not measure, as in >1700
 _WHOLE_NUMBER = r"[+-]?[0-9]{1,15}"  # a float holds 15 digits exactly
+_PLAIN_NUMBER = NUMBER.replace("[.,]", "[.]")
 _LEADING_DIGITS = r"[+-]?[1-9][0-9]{0,2}"  # before the first thousands separator
 _MAYBE_THOUSANDS = rf"{_LEADING_DIGITS}[.,][0-9]{{3}}"  # such as 1,046
 _SPACED_THOUSANDS = rf"{_LEADING_DIGITS}(?:[\s'’][0-9]{{3}})+(?:[.,][0-9]+)?"  # such as 1 200,5
@@ -25,6 +28,17 @@ _OTHER_MARK = {".": ",", ",": "."}
 _PLAIN_SIGNS = str.maketrans("−－＋．，＜＞", "--+.,<>")
 # These are real levels of a text column, but in a numeric one they stand for no number.
 _NO_NUMBER = {"none", "-", "--", "–", "—", "missing"}
+
+
+def plain_numbers(cells: pd.Series) -> pd.Series | None:
+    """The numbers, if each cell is empty or holds one as programs write it. Otherwise None."""
+    text = pa.array(cells)
+    if pc.all(pc.match_substring_regex(text, f"^{_WHOLE_NUMBER}$")).as_py():
+        return pd.Series(text.cast(pa.float64()).to_numpy(), name=cells.name).astype(np.int64)
+    if not pc.all(pc.match_substring_regex(text, f"^(?:{_PLAIN_NUMBER})?$")).as_py():
+        return None
+    numbers = pc.if_else(pc.equal(text, ""), None, text).cast(pa.float64())
+    return pd.Series(numbers.to_numpy(zero_copy_only=False), name=cells.name, copy=True)
 
 
 def as_numerals(text: pd.Series) -> pd.Series:
@@ -86,16 +100,18 @@ def parse_numbers(numerals: pd.Series, decimal_mark: str) -> pd.Series:
 
 
 def contradicting(numerals: pd.Series, decimal_mark: str) -> pd.Series:
-    """The numbers that cannot be read with this decimal mark."""
+    """The cells that cannot be read with this decimal mark."""
     ungrouped = NUMBER.replace("[.,]", f"[{decimal_mark}]")
     return numerals.notna() & ~numerals.str.fullmatch(f"(?:{ungrouped}|{_GROUPED[decimal_mark]})")
 
 
 def find_decimal_mark(numerals: pd.Series) -> str | None:
     """The commoner mark in cells such as 0,5 and 1,046.25, which leave no doubt, unlike 1,046."""
-    numbers = numerals[numerals.str.fullmatch(ANY_NUMBER)]
-    for_comma = contradicting(numbers, ".").sum()
-    for_point = contradicting(numbers, ",").sum()
+    marked = numerals[numerals.str.contains("[.,]")]
+    fits_point = ~contradicting(marked, ".")
+    fits_comma = ~contradicting(marked, ",")
+    for_comma = (fits_comma & ~fits_point).sum()
+    for_point = (fits_point & ~fits_comma).sum()
     if for_comma > for_point:
         return ","
     return "." if for_point else None
@@ -107,14 +123,14 @@ def maybe_thousands(numerals: pd.Series) -> pd.Series:
 
 
 def likely_decimal_mark(
-    numerals: pd.Series, of_table: str | None, delimiter: str | None
+    numerals: pd.Series, of_table: str | None, *, points_are_usual: bool
 ) -> str | None:
     """For a column whose only marks are as in 1,046. None if that remains in doubt.
 
     Args:
         numerals: The column.
         of_table: The decimal mark that other columns show, if any does.
-        delimiter: That of the file, if it is delimited text.
+        points_are_usual: Whether this kind of table has decimal points unless it shows otherwise.
     """
     written = "," if numerals.str.contains(",", regex=False).any() else "."
     if written == of_table:
@@ -123,7 +139,6 @@ def likely_decimal_mark(
     has_hundreds = numerals.str.fullmatch(r"[1-9][0-9]{1,2}").any()
     if of_table:
         return of_table if has_hundreds else None
-    # Semicolons delimit files where the comma is the decimal mark.
-    if written == "," or has_hundreds or delimiter == ";":
-        return None
-    return "."
+    if written == "." and points_are_usual and not has_hundreds:
+        return "."
+    return None

@@ -11,7 +11,8 @@ _PADDED = r"^([^0-9]*)0+([0-9]+)$"  # such as 007 and p007
 
 def settle_padding(subjects: Sequence[pd.Series], rule: str | None) -> Sequence[pd.Series]:
     """The IDs of each table, in which 007 and 7 are one subject or two, as `padded_ids` says."""
-    if rule == "different":
+    is_any_padded = any(column.str.fullmatch(_PADDED).any() for column in subjects)
+    if rule == "different" or not is_any_padded:
         return subjects
     ids = pd.concat(subjects).dropna().drop_duplicates()
     bare = _without_padding(ids)

@@ -13,11 +13,13 @@ from python_calamine import (
     SheetTypeEnum,
 )
 
+from xaudit.data.tables.header import TOP_ROWS, header_position
+from xaudit.data.tables.spellings import name_key
 from xaudit.errors import InputError, listing, suggest
 
 
-def read_sheet(file: BinaryIO, path: Path, sheet: str | None) -> pd.DataFrame:
-    """Every cell of the named sheet, or else of the only one that is filled."""
+def read_sheet(file: BinaryIO, path: Path, sheet: str | None, label: str | None) -> pd.DataFrame:
+    """Every cell of the named sheet, or else of the only one that is filled or has the label."""
     try:
         with CalamineWorkbook.from_filelike(file) as book:
             names = [
@@ -25,6 +27,9 @@ def read_sheet(file: BinaryIO, path: Path, sheet: str | None) -> pd.DataFrame:
             ]
             sheets = {name: _load(book, name) for name in names}
             filled = [name for name, cells in sheets.items() if cells.height]
+            if sheet is None and label:
+                with_label = [name for name in filled if _has_column(sheets[name], label)]
+                sheet = with_label[0] if len(with_label) == 1 else None
             rows = _rows(sheets[_choose_sheet(path, sheet, filled)])
     except CalamineError as error:
         raise InputError(f"{path} cannot be read as a spreadsheet: {error}") from error
@@ -35,6 +40,11 @@ def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
     with suppress(MergedCellsNotSupported):
         return book.get_sheet_by_name(name, load_merged_cells=True)
     return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _has_column(sheet: CalamineSheet, name: str) -> bool:
+    top_rows = [list(map(str, row)) for row in sheet.to_python(nrows=TOP_ROWS)]
+    return name_key(name) in map(name_key, top_rows[header_position(top_rows)])
 
 
 def _rows(sheet: CalamineSheet) -> list[list[Any]]:

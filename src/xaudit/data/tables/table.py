@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_bool_dtype, is_numeric_dtype, is_string_dtype
+from pandas.api.types import is_bool_dtype, is_integer_dtype, is_numeric_dtype, is_string_dtype
 
 from xaudit.data.images.class_folders import list_images
 from xaudit.data.spec import OtherCohort, Source
@@ -54,7 +54,7 @@ class Table:
         elif isinstance(source.table, str | Path):
             self.path = folder / source.table
             self.name = str(self.path)
-            contents = read_file(self.path, source.sheet, source.encoding)
+            contents = read_file(self.path, source.sheet, source.encoding, source.label)
         else:
             raise InputError(f"`table` must be a path or a DataFrame, not {source.table!r}.")
         self.typed = contents.typed
@@ -172,6 +172,8 @@ class Table:
         """Finite numbers, with missing cells as NaN. `remedy` ends the refusal of a word."""
         if is_numeric_dtype(self.cells(name)):
             return self._finite(name, self.as_given(name))
+        if (plain := self._plain_numbers(name)) is not None:
+            return plain
         return self._parse(name, written.as_numerals(self.text(name)), remedy)
 
     def values(self, name: str) -> pd.Series:
@@ -180,6 +182,8 @@ class Table:
             return self.numbers(name)
         if self.typed and not self._hides_numbers(name):
             return self.as_given(name)
+        if (plain := self._plain_numbers(name)) is not None:
+            return plain
         text = self.text(name)
         if _are_truth_values(text):
             truths = text.str.lower() == "true"
@@ -203,10 +207,21 @@ class Table:
     def _spelled(self, cells: pd.Series) -> pd.Series:
         if self._delimiter:
             return cells
+        if is_integer_dtype(cells) or isinstance(cells.dtype, pd.StringDtype):
+            return cells.astype("str").str.strip()
         # Each distinct value is spelled only once.
         codes, values = pd.factorize(cells)
         spellings = pd.array([as_text(value) for value in values.tolist()], dtype="str")
         return pd.Series(spellings.take(codes, allow_fill=True))
+
+    def _plain_numbers(self, name: str) -> pd.Series | None:
+        """Most columns of a CSV file hold nothing else, and are spared all other tests."""
+        if not self._delimiter or self.source.decimal == ",":
+            return None
+        numbers = written.plain_numbers(self.cells(name))
+        if numbers is None or (numbers.dtype == float and self._commonest_mark != "."):
+            return None
+        return self._without_codes(name, numbers)
 
     def _hides_numbers(self, name: str) -> bool:
         """Whether a DataFrame holds numbers as text or objects only because of cells such as >1700.
@@ -233,13 +248,18 @@ class Table:
         mark = self._decimal_mark(name, numerals[is_text])
         if mark == ",":
             numerals = numerals.where(is_text, numerals.str.replace(".", ","))
-        numbers = written.parse_numbers(numerals, mark)
-        return self._finite(name, numbers.mask(self.missing_codes(name).among_numbers(numbers)))
+        return self._without_codes(name, written.parse_numbers(numerals, mark))
+
+    def _without_codes(self, name: str, numbers: pd.Series) -> pd.Series:
+        codes = self.missing_codes(name)
+        if codes.numbers:
+            numbers = numbers.mask(codes.among_numbers(numbers))
+        return self._finite(name, numbers)
 
     def _finite(self, name: str, numbers: pd.Series) -> pd.Series:
-        is_infinite = np.isinf(numbers.astype(float))
+        is_infinite = np.isinf(numbers.to_numpy(float, na_value=np.nan))
         if is_infinite.any():
-            self.refuse(name, is_infinite, "is infinite. Correct or empty the cell.")
+            self.refuse(name, pd.Series(is_infinite), "is infinite. Correct or empty the cell.")
         return numbers
 
     def _decimal_mark(self, name: str, numerals: pd.Series) -> str:
@@ -249,7 +269,11 @@ class Table:
             return "."
         stated = self.source.decimal
         if not stated and written.maybe_thousands(numerals[has_mark]).all():
-            likely = written.likely_decimal_mark(numerals, self._commonest_mark, self._delimiter)
+            # Neither files with semicolons nor a spreadsheet's cells of text favour the point.
+            points_are_usual = self.typed or self._delimiter not in (None, ";")
+            likely = written.likely_decimal_mark(
+                numerals, self._commonest_mark, points_are_usual=points_are_usual
+            )
             if likely is None:
                 self.refuse(
                     name,
@@ -271,10 +295,11 @@ class Table:
 
     @cached_property
     def _commonest_mark(self) -> str | None:
-        """The decimal mark of delimited text, where any of its cells leaves no doubt."""
-        if not self._delimiter:
+        """The decimal mark of a file's text, where any of its cells leaves no doubt."""
+        if self.typed:
             return None
-        return written.find_decimal_mark(pd.concat([cells for _, cells in self.frame.items()]))
+        cells = pd.concat([column for _, column in self.frame.items()])
+        return written.find_decimal_mark(cells[_is_text(cells)].astype("str"))
 
 
 def _listed_for(
