@@ -10,14 +10,15 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from packaging.version import Version
 
 from xaudit.errors import InputError, NeedsConsent
 from xaudit.models.adapters.declared import Declared
+from xaudit.models.adapters.input_shape import layout_of
 from xaudit.models.capabilities import is_instance_of
 
 _SAFE_FROM = Version("3.14")  # in earlier releases, files could get around the safe mode
-_MOST_CHANNELS = 4
 _SCALES_OF_BYTES = (1 / 255, 1 / 127.5, 1 / 128)
 
 
@@ -129,8 +130,44 @@ class KerasFunction:
 
     def __call__(self, *tensors: Any) -> Any:
         arrays = [tensor.numpy(force=True) for tensor in tensors]
-        outputs = self.wrapped.predict_on_batch(as_arguments(self.wrapped, arrays))
-        return tuple(outputs) if isinstance(outputs, list) else outputs
+        return _predicted(self.wrapped, arrays)
+
+
+@dataclass(frozen=True, eq=False)
+class KerasOfColumns:
+    """A model with an input for each column of a table, under that column's name."""
+
+    portable: Portable
+
+    @property
+    def wrapped(self) -> Any:
+        return self.portable.model
+
+    @property
+    def feature_names_in_(self) -> list[str]:
+        structure = self.wrapped.input
+        if isinstance(structure, dict):
+            return sorted(structure)
+        return [tensor.name for tensor in structure]
+
+    def predict_proba(self, X: pd.DataFrame) -> Any:
+        arrays = []
+        for name, tensor in zip(self.feature_names_in_, self.wrapped.inputs, strict=True):
+            if tensor.dtype == "string":
+                arrays.append(X[name].astype(str).to_numpy(object))
+            else:
+                arrays.append(X[name].to_numpy(float, na_value=np.nan))
+        return _predicted(self.wrapped, arrays)
+
+
+def takes_columns(model: Any) -> bool:
+    shapes = input_shapes(model)
+    return len(shapes) > 1 and all(shape in ((), (1,)) for shape in shapes)
+
+
+def _predicted(model: Any, arrays: Sequence[np.ndarray]) -> Any:
+    outputs = model.predict_on_batch(as_arguments(model, arrays))
+    return tuple(outputs) if isinstance(outputs, list) else outputs
 
 
 def as_arguments(model: Any, batches: Sequence[Any]) -> Any:
@@ -183,9 +220,10 @@ def declarations(model: Any) -> Declared:
     """What its inputs and its first and last layers show."""
     shapes = input_shapes(model)
     images = [shape for shape in shapes if _is_image(shape)]
+    inputs = ["image" if shape in images else "table" for shape in shapes]
     return Declared(
         source="the Keras model",
-        inputs=["image" if shape in images else "table" for shape in shapes] or None,
+        inputs=inputs if inputs and not takes_columns(model) else None,
         output="probabilities" if _ends_in_probabilities(model) else None,
         layout=_layout(model, images[0] if images else None),
         image={"scale": 255} if images and _takes_bytes(model) else {},
@@ -202,21 +240,8 @@ def _layout(model: Any, shape: tuple[int | None, ...] | None) -> dict[str, Any]:
     if shape is None:
         return {"channels_last": channels_last}
     if len(shape) == 2:  # a grey picture, without an axis for its channel
-        shape = (*shape, 1)
-
-    # A model may permute its input before the first layer that has a format.
-    first, last = (side is not None and side <= _MOST_CHANNELS for side in (shape[0], shape[-1]))
-    if first != last:
-        channels_last = last
-    channels = shape[-1] if channels_last else shape[0]
-    size = shape[:-1] if channels_last else shape[1:]
-
-    layout: dict[str, Any] = {"channels_last": channels_last}
-    if channels is not None:
-        layout["channels"] = channels
-    if None not in size:
-        layout["size"] = size
-    return layout
+        return layout_of((*shape, 1), channels_last=True)
+    return layout_of(shape, channels_last=channels_last)
 
 
 def _takes_bytes(model: Any) -> bool:

@@ -44,6 +44,8 @@ def runnable(native: Any) -> Any:
 def _runnable_keras(model: Any) -> Any:
     """A torch module if Keras runs on torch, and otherwise a function without gradients."""
     portable = keras_model.Portable(model)
+    if keras_model.takes_columns(model):
+        return keras_model.KerasOfColumns(portable)
     if not is_instance_of(model, "torch", "Module"):
         return keras_model.KerasFunction(portable)
     from xaudit.models.adapters.keras_network import KerasNetwork

@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from contextlib import ExitStack
 from io import BytesIO
 from typing import Any
 
@@ -13,7 +14,12 @@ from xaudit.models.adapters import torch_export
 def dumps(content: object) -> bytes:
     """As `cloudpickle.dumps`."""
     file = BytesIO()
-    _Pickler(file).dump(content)
+    with ExitStack() as stack:
+        # Where transformers imports a folder's own code, which a worker has never seen.
+        if folders_code := sys.modules.get("transformers_modules"):
+            cloudpickle.register_pickle_by_value(folders_code)
+            stack.callback(cloudpickle.unregister_pickle_by_value, folders_code)
+        _Pickler(file).dump(content)
     return file.getvalue()
 
 

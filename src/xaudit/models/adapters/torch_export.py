@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from xaudit.data.images.scan import IMAGE
 from xaudit.models.adapters.declared import Declared
+from xaudit.models.adapters.input_shape import layout_of
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
     from torch.export import ExportedProgram
-
-_MOST_CHANNELS = 4
 
 
 def read(path: Path) -> "nn.Module":
@@ -101,13 +100,5 @@ def declarations(program: "ExportedProgram") -> Declared:
     if IMAGE in kinds:
         shape = inputs[kinds.index(IMAGE)].shape[1:]
         sides = [side if isinstance(side, int) else None for side in shape]
-        first, last = (
-            side is not None and side <= _MOST_CHANNELS for side in (sides[0], sides[-1])
-        )
-        layout["channels_last"] = last and not first
-        channels = sides.pop(-1 if layout["channels_last"] else 0)
-        if channels is not None:
-            layout["channels"] = channels
-        if None not in sides:
-            layout["size"] = tuple(sides)
+        layout = layout_of(sides, channels_last=False)
     return Declared(source="the exported program", inputs=kinds, layout=layout)

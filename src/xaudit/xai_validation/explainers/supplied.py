@@ -47,7 +47,9 @@ def _call(function: UsersExplainer, batch: Batch) -> Attribution:
 
 def _call_on_frame(function: UsersExplainer, batch: Batch) -> Floats:
     model = batch.model
-    output = function(model.native, model.native_inputs(batch.cases), batch.native_targets)
+    output = function(
+        users_object(model.native), model.native_inputs(batch.cases), batch.native_targets
+    )
     if isinstance(output, pd.DataFrame) and set(output) == set(model.native_names):
         output = output[list(model.native_names)]
     if hasattr(output, "base_values"):  # a shap.Explanation, told without importing shap
