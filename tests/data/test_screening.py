@@ -59,3 +59,22 @@ def test_an_id_that_strayed_into_the_labels_is_refused_without_being_quoted():
     with pytest.raises(InputError, match="data row 1: no other row") as refusal:
         cohort(table)
     assert "700017" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("role", ["groups", "cohort", "label"])
+@pytest.mark.parametrize("spelling", ["MRN{}", "{}"])
+@pytest.mark.parametrize(("people", "each"), [(60, 3), (14, 12), (14, 1)])
+def test_ids_under_an_unknown_name_are_refused_where_they_would_be_written(
+    role, spelling, people, each
+):
+    ids = [spelling.format(7_300_000 + number) for number in np.repeat(range(people), each)]
+    table = pd.DataFrame({"kod": ids, "y": np.arange(len(ids)) % 2})
+    keys = {"label": "y", role: ["kod"] if role == "groups" else "kod"}
+    with pytest.raises(InputError, match="'kod' cannot be"):
+        cohort_of(table=table, **keys)
+
+
+def test_a_label_of_which_each_value_is_one_persons_is_refused():
+    table = pd.DataFrame({"pid": [1, 2, 3] * 4, "y": ["Ann", "Bo", "Cy"] * 4})
+    with pytest.raises(InputError, match="each of its values is one person's"):
+        cohort(table, subject="pid")

@@ -66,9 +66,9 @@ ROLES = {
 
 
 @pytest.mark.parametrize("role", ROLES)
-@settings(max_examples=4)
+@settings(max_examples=2)
 @given(
-    people=st.sampled_from([30, 14, 60]),
+    people=st.sampled_from([14, 30, 60]),
     each=st.sampled_from([12, 1, 3]),
     spelling=st.sampled_from(list(SPELLINGS)),
     name=st.sampled_from(["kod", "patient_id"]),

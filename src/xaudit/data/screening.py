@@ -6,7 +6,7 @@ from xaudit.data.spec import DataSpec
 from xaudit.data.tables import column_names
 from xaudit.data.tables.features import feature_names
 from xaudit.data.tables.groups import group_columns
-from xaudit.data.tables.identifiers import FOLLOWS_LABEL, Identifiers
+from xaudit.data.tables.identifiers import Identifiers
 from xaudit.data.tables.table import Table
 from xaudit.errors import InputError
 
@@ -64,11 +64,11 @@ def _refuse_as_label(spec: DataSpec, table: Table) -> None:
     """A class cannot be pooled, and a run folder names every one."""
     if spec.images:
         return
-    why = Identifiers(table, spec.subject).why(spec.label)
+    why = Identifiers(table, spec.subject).why_as_classes(spec.label)
     if why:
         raise InputError(
             f"{table.name}: '{spec.label}' cannot be the label, since {why}. "
-            "Name the column of classes as `label`."
+            "Name a column of classes, not of identifiers or measurements."
         )
     labels = table.text(spec.label)
     is_stray = ~labels.duplicated(keep=False) & labels.str.contains(r"\d{5}", na=False)
@@ -85,10 +85,8 @@ def _refuse_as_levels(spec: DataSpec, table: Table, identifiers: Identifiers) ->
     if spec.cohort:
         roles[table.find(spec.cohort)] = "the cohort"
     for name, role in roles.items():
-        why = identifiers.why(name)
-        is_amount = column_names.names_measurement(name) or name in map(table.find, spec.bands)
-        if not why and not is_amount and identifiers.follows_label(name):
-            why = FOLLOWS_LABEL
+        is_banded = name in map(table.find, spec.bands)
+        why = identifiers.why_by_name(name) if is_banded else identifiers.why_as_levels(name)
         if why:
             raise InputError(
                 f"{table.name}: '{name}' cannot be {role}, since {why}. Groups and cohorts are "

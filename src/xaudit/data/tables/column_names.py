@@ -3,15 +3,16 @@
 import re
 
 _NUMBER_WORD = r"(id|ids|uid|uuid|guid|identifier|no|nr|num|nbr|number|code|key|name|#)"
-_PERSON_WORD = r"(subject|subj|sub|patient|pat|pt|participant|person|individual|volunteer|member)"
+_PERSON_WORD = r"(subject|subj|patient|participant|person|volunteer)"
+_SHORT_FOR_PERSON = r"(sub|pat|pt|individual|member)"  # alone, "PT" is a stage or a clotting time
 _RECORD_WORD = (
-    r"(record|study|case|sample|specimen|encounter|admission|accession|visit|scan|image|exam"
+    r"(record|study|case|sample|specimen|encounter|admission|accession|scan|image|exam"
     r"|serial|chart|file|row|phone)"
 )
 
 # These are matched against all of a name's words, joined without spaces.
 _PERSON = re.compile(
-    rf"(unique|anon|hospital)?{_PERSON_WORD}{_NUMBER_WORD}?"
+    rf"(unique|anon|hospital)?{_PERSON_WORD}{_NUMBER_WORD}?|{_SHORT_FOR_PERSON}{_NUMBER_WORD}"
     r"|(hospital)?mrn|medicalrecord(no|number)|(nhs|chi|hospital)(no|number)|ssn"
     r"|pid|rid|eid|naccid|usubjid|seqn|oasisid"
 )
@@ -61,6 +62,11 @@ def names_row_label(name: str) -> bool:
 def names_person(name: str) -> bool:
     """Such as "mrn", "PatientID" or "NACCID"."""
     return _is_all(_PERSON, name)
+
+
+def may_begin_persons_id(letters: str) -> bool:
+    """Such as those of "sub-01" or "MRN70"."""
+    return names_person(letters) or names_person(f"{letters} id")
 
 
 def may_name_person(name: str) -> bool:

@@ -12,12 +12,14 @@ import pandas as pd
 from xaudit.data.tables import column_names
 from xaudit.data.tables.levels import FEW_LEVELS
 from xaudit.data.tables.table import Table
+from xaudit.record.privacy import SUBJECTS_PER_SUMMARY
 
 _SERIAL_NUMBERS = "its values are serial numbers"
-FOLLOWS_LABEL = "the rows of each of its values share a class, as one person's do"
+_FOLLOWS_LABEL = "the rows of each of its values share a class, as one person's do"
 
-_CELLS_GLANCED_AT = 50
+_CELLS_GLANCED_AT = 200
 _FRACTION = re.compile(r"[+-]?\d*[.,]\d*[1-9]\d*([eE][+-]?\d+)?")
+_SMALL_NUMBER = re.compile(r"-?(0|[1-9]\d{0,3})(\.0)?")
 _WHOLE_NUMBER = r"[+-]?\d+(?:[.,]0+)?"
 _AMOUNT = r"[<>≤≥~−+-]?=? ?\d[\d.,'/ \xa0\u202f]*(?:[eE][+-]?\d+)? ?%?"  # such as "<5" or "12 %"
 _DATE = r"\d{1,4}[-./]\d\d?[-./]\d{1,4}(?:[ T].*)?"
@@ -29,6 +31,7 @@ _DIGEST = r"[0-9a-fA-F-]{16,}"
 _SHORTEST_COUNT_FROM_ONE = 20
 _SHORTEST_COUNT = 150
 _LARGE_NUMBER = 10_000  # no measurement so large takes every whole value in its range
+_SMALL_CLASS = 5
 _NEARLY_ALL = 0.9
 
 
@@ -45,6 +48,7 @@ class Identifiers:
         self._table = table
         self._subject = subject
         self._label = label
+        self._glanced: dict[str, list[str]] = {}
 
     def why(self, name: str) -> str | None:
         """What shows that this column is an identifier, in words that quote none of its cells."""
@@ -80,7 +84,39 @@ class Identifiers:
             return False
         return self.repeats(name)
 
-    def follows_label(self, name: str) -> bool:
+    def why_as_levels(self, name: str) -> str | None:
+        """As `why`, for a group or cohort. Its values are written down, so less doubt is allowed."""
+        why = self.why(name)
+        if why or self._subject or column_names.names_measurement(name):
+            return why
+        if self._has_few_long_numbers(name):
+            return _SERIAL_NUMBERS
+        return _FOLLOWS_LABEL if self._follows_label(name) else None
+
+    def why_as_classes(self, name: str) -> str | None:
+        """As `why`, for the label. Every class is written down, however few people it has."""
+        people_by_class = self._once_for_each_person(self._filled(name)).value_counts()
+        if len(people_by_class) <= 2:
+            return None
+        has_many = len(people_by_class) > FEW_LEVELS
+        if self._subject and people_by_class.max() == 1:
+            return "each of its values is one person's"
+        if has_many and people_by_class.max() < _SMALL_CLASS:
+            return f"none of its values is shared by {_SMALL_CLASS} people"
+        if has_many and not self._subject and self._has_few_long_numbers(name):
+            return _SERIAL_NUMBERS
+        return self.why(name)
+
+    def _has_few_long_numbers(self, name: str) -> bool:
+        """Measurements of so many digits would seldom repeat."""
+        if column_names.names_category(name):
+            return False
+        filled = self._filled(name)
+        values = filled.drop_duplicates()
+        are_few = 2 < len(values) <= len(filled) / 2
+        return are_few and bool(values.str.fullmatch(r"\d{6,}").all())
+
+    def _follows_label(self, name: str) -> bool:
         """Whether, with no subject to go by, each value's rows share a class as a person's do."""
         if self._subject or self._label is None or column_names.names_category(name):
             return False
@@ -91,8 +127,11 @@ class Identifiers:
             return False
         class_shares = rows["label"].value_counts(normalize=True).to_numpy()
         by_chance = np.power.outer(class_shares, repeated["size"].to_numpy()).sum(axis=0).mean()
+        if by_chance > 0.7:
+            return False  # one class is so common that agreement shows nothing
         observed = (repeated["nunique"] == 1).mean()
-        return bool(observed - by_chance > _NEARLY_ALL * (1 - by_chance) and by_chance < 0.7)
+        kappa = (observed - by_chance) / (1 - by_chance)
+        return bool(kappa > _NEARLY_ALL)
 
     @cached_property
     def _subjects(self) -> pd.Series | None:
@@ -107,20 +146,29 @@ class Identifiers:
 
     def _has_fractions(self, name: str) -> bool:
         """A glance that spares most measurements all further work."""
-        first_cells = self._table.cells(name).iloc[:_CELLS_GLANCED_AT].tolist()
-        return any(_FRACTION.fullmatch(str(cell)) for cell in first_cells)
+        return any(map(_FRACTION.fullmatch, self._first_cells(name)))
 
-    def _has_few_short_values(self, name: str) -> bool:
-        """Another, for yes and no, and for ratings."""
-        values = self._table.cells(name).unique()
-        return len(values) <= FEW_LEVELS and all(len(str(value)) <= 3 for value in values)
+    def _has_shared_small_numbers(self, name: str) -> bool:
+        """Another, for counts and ratings: two people have the same small number."""
+        people = self._first_cells(self._subject) if self._subject else range(_CELLS_GLANCED_AT)
+        first_holder: dict[str, object] = {}
+        for cell, person in zip(self._first_cells(name), people, strict=False):
+            if _SMALL_NUMBER.fullmatch(cell) and first_holder.setdefault(cell, person) != person:
+                return True
+        return False
+
+    def _first_cells(self, name: str) -> list[str]:
+        if name not in self._glanced:
+            cells = self._table.cells(name).iloc[:_CELLS_GLANCED_AT]
+            self._glanced[name] = [str(cell) for cell in cells.tolist()]
+        return self._glanced[name]
 
     def _copies_subject(self, name: str) -> bool:
         if self._subject is None or self._subjects is None:
             return False
-        first_cell = self._table.cells(name).iloc[0]
-        first_subject = self._table.cells(self._subject).iloc[0]
-        if str(first_cell).removesuffix(".0") != str(first_subject).removesuffix(".0"):
+        first_cell = self._first_cells(name)[0]
+        first_subject = self._first_cells(self._subject)[0]
+        if first_cell.removesuffix(".0") != first_subject.removesuffix(".0"):
             return False
         return self._subjects.nunique() > 2 and self._table.text(name).equals(self._subjects)
 
@@ -131,24 +179,35 @@ class Identifiers:
             return name == self._table.columns[0] or _counts_up(filled)
         if len(filled) < _SHORTEST_COUNT_FROM_ONE or not filled.is_unique:
             return False
-        return name == self._table.columns[0] and _are_whole(filled) and _numbers(filled).min() < 50
+        is_first = name == self._table.columns[0]
+        return is_first and _are_whole(filled) and _numbers(filled).min() < len(filled)
 
     def _bears_out_name(self, name: str) -> bool:
         """A column "patient" can also say yes or no, and "study_id" one of three studies."""
-        values = self._filled(name).drop_duplicates()
-        if len(values) > FEW_LEVELS:
-            return True
-        is_numbered = values.str.contains(r"\d").all()
-        return column_names.names_person(name) and len(values) > 2 and bool(is_numbered)
+        filled = self._filled(name)
+        values = filled.drop_duplicates()
+        if column_names.names_category(name) and not values.str.contains(r"\d{5}").any():
+            return False  # a "hospital number" is a patient's in some places, and a site in others
+        if column_names.names_person(name):
+            is_numbered = len(values) > 2 and values.str.contains(r"\d").all()
+            return len(values) > FEW_LEVELS or bool(is_numbered)
+        return len(values) > FEW_LEVELS and not self._is_shared_by_crowds(filled)
+
+    def _is_shared_by_crowds(self, filled: pd.Series) -> bool:
+        """Whether most people share their value with many others, as they do their surgeon."""
+        if not self._subject:
+            return False
+        people = self._once_for_each_person(filled).value_counts()
+        return bool(people[people >= SUBJECTS_PER_SUMMARY].sum() > people.sum() / 2)
 
     def _why_by_cells(self, name: str) -> str | None:
-        if self._has_fractions(name) or self._has_few_short_values(name):
+        if self._has_fractions(name) or self._has_shared_small_numbers(name):
             return None
         filled = self._filled(name)
         values = filled.drop_duplicates()
         has_many = len(values) > FEW_LEVELS
         if _are_whole(values):
-            return self._why_by_numbers(name, filled) if has_many else None
+            return self._why_by_numbers(name, filled) if len(values) > 2 else None
         if values.str.fullmatch(f"(?:{_AMOUNT}|{_DATE}|{_PERIOD})").mean() >= 0.5:
             return None
         if has_many and self._is_personal(filled):
@@ -157,8 +216,8 @@ class Identifiers:
             return None
         if len(values) > 2 and _are_serials(values):
             return _SERIAL_NUMBERS
-        if self.follows_label(name):
-            return FOLLOWS_LABEL
+        if self._follows_label(name):
+            return _FOLLOWS_LABEL
         return None
 
     def _why_by_numbers(self, name: str, filled: pd.Series) -> str | None:
@@ -170,8 +229,10 @@ class Identifiers:
             return None
         numbers = _numbers(filled.drop_duplicates())
         is_serial = numbers.min() >= _LARGE_NUMBER and _has_few_gaps(numbers)
-        is_padded = filled.str.match(r"0\d{2,}").any() and self._is_personal(filled)
-        if is_padded or (is_serial and (not self._subject or self._is_personal(filled))):
+        if is_serial and (not self._subject or self._is_personal(filled)):
+            return _SERIAL_NUMBERS
+        is_padded = len(numbers) > FEW_LEVELS and filled.str.match(r"0\d{2,}").any()
+        if is_padded and self._is_personal(filled):
             return _SERIAL_NUMBERS
         if self._subjects is not None and _counts_up(self._once_for_each_person(filled)):
             return "it numbers the people"
@@ -223,7 +284,7 @@ def _are_serials(values: pd.Series) -> bool:
     if letters.nunique() > 1 or not values.str.fullmatch(_SERIAL).all():
         return False
     prefix = letters.iloc[0]
-    if column_names.names_person(prefix):
+    if column_names.may_begin_persons_id(prefix) and values.str.contains(r"\d\d").all():
         return True
     # A few short ones, such as S001 to S004, are more often sites than people.
     digits = 3 if len(values) > FEW_LEVELS else 5
