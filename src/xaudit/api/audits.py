@@ -61,9 +61,9 @@ def score(
         overwrite: Whether to replace an earlier run in `out`.
         progress: Is called with a stage, the steps done and the steps in all.
         **options: Any other key of [evaluation], on its own or in a dict `evaluation`;
-            `description`; and of [data], `labels`, `subject_pattern`, `bands`, `intersections`,
-            and the keys that say how to read a table: `sheet`, `encoding`, `decimal`, `missing`,
-            `not_missing`, `spellings`, `padded_ids` and `value_labels`.
+            `description`; and of [data], `labels`, `subject_pattern`, `categorical`, `bands`,
+            `intersections`, and the keys that say how to read a table: `sheet`, `encoding`,
+            `decimal`, `missing`, `not_missing`, `spellings`, `padded_ids` and `value_labels`.
 
     Returns:
         The findings, their summary and their report.
