@@ -21,7 +21,8 @@ T = TypeVar("T")
 MAX_BYTES = 10 * 1024**3
 _LIBRARIES = (
     "xaudit numpy scipy pandas scikit-learn xgboost numba torch timm captum pillow "
-    "nibabel pydicom interpret-core umap-learn quantus keras transformers monai"
+    "nibabel pydicom interpret-core umap-learn quantus keras transformers monai "
+    "lightgbm catboost onnxruntime mlflow-skinny"
 )
 
 

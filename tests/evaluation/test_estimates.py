@@ -234,7 +234,9 @@ def test_scores_outside_0_to_1_give_ranks_and_with_a_threshold_decisions(name):
     if name in ("auroc", "auroc_hand_till", "average_precision"):
         assert bare == cut == usual
     elif name in ("brier", "log_loss", "calibration_bias"):
-        assert bare.reason == "the scores are not probabilities, since some lie outside 0..1"
+        assert (
+            bare.reason == "the scores are not probabilities: they are margins, or lie outside 0..1"
+        )
         assert cut == bare
     else:
         assert bare.reason == "the scores lie outside 0..1 and no threshold was given"

@@ -35,11 +35,11 @@ def as_in_a_csv(table):
     return pd.DataFrame({name: column.tolist() for name, column in table.items()})
 
 
-def loaded(load, table, *, classes=("0", "1"), images=None, **keys):
+def loaded(load, table, *, classes=("0", "1"), images=None, stated=None, **keys):
     """The Model for a cohort of these cases, as a Dask worker gets it, and the cohort's inputs."""
     labels = np.arange(len(table)) % len(classes)
     cohort = cohort_of(table, labels, classes=classes, images=images)
-    spec = ModelSpec(load=load, **keys)
+    spec = ModelSpec(load=load, classes=stated, **keys)
     model = load_model(spec, cohort, Path())
     return cloudpickle.loads(cloudpickle.dumps(model)), cohort.inputs
 

@@ -77,6 +77,7 @@ class AuditOptions(Options, ScanOptions, total=False):
     output: Literal["logits", "probabilities"]
     output_key: int | str | Sequence[int | str]
     layer: str | Sequence[str]
+    missing_value: float | Literal["nan"]
     inputs: Sequence[str]
     explainer_seed: int
 

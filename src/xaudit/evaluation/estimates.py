@@ -93,7 +93,7 @@ def undefined(
 def require(predictions: Predictions, needs: Needs) -> None:
     """Raise `Undefined` unless the scores give what is needed."""
     if needs == "probabilities" and not predictions.probabilities:
-        raise Undefined("the scores are not probabilities, since some lie outside 0..1")
+        raise Undefined("the scores are not probabilities: they are margins, or lie outside 0..1")
     if needs == "decisions" and predictions.threshold is None:
         raise Undefined("the scores lie outside 0..1 and no threshold was given")
 

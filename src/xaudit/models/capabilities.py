@@ -63,6 +63,12 @@ class Decides(GivesProbabilities, Protocol):
 
 
 @runtime_checkable
+class GivesMargins(Protocol):
+    def decision_function(self, X: Any) -> Floats:
+        """Scores on no fixed scale: one for the second of two classes, or cases × classes."""
+
+
+@runtime_checkable
 class KnowsItsClasses(Protocol):
     classes_: np.ndarray  # in the order of its outputs
 

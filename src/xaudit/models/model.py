@@ -60,6 +60,8 @@ class Model:
     set_up: SetUp = field(default_factory=SetUp)
     threshold: float | None = None  # its own, on the probability of the cohort's positive class
     from_logits: bool = False  # whether the softmax is ours, so that tiny probabilities are exact
+    margins: bool = False  # whether those logits only rank the cases, as an SVM's do
+    convert: Callable[[pd.DataFrame], pd.DataFrame] | None = None  # to the types of its training
     one_vs_rest: bool = False  # whether each output is a probability on its own, of any sum
     head: int | None = None  # its place among the outputs, if it is one label of several
 
@@ -100,7 +102,8 @@ class Model:
     def native_inputs(self, table: pd.DataFrame) -> pd.DataFrame:
         """A frame of the model's own, so that user code cannot alter the cohort."""
         inputs = table[list(self.features)]
-        return inputs.set_axis(self.native_names, axis=1).reset_index(drop=True)
+        inputs = inputs.set_axis(self.native_names, axis=1).reset_index(drop=True)
+        return inputs if self.convert is None else self.convert(inputs)
 
     def native_targets(self, targets: Ints) -> Ints:
         """Classes as the native model numbers them."""

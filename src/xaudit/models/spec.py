@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import Field, FiniteFloat, model_validator
 
 from xaudit.data.spec import NamesFiles, Section, Text
 from xaudit.models.view.image_spec import ImageSpec
@@ -23,6 +23,7 @@ ONLY_WITH = {
         "output",
         "output_key",
         "layer",
+        "missing_value",
     },
 }
 
@@ -49,6 +50,7 @@ class ModelSpec(Section):
     output: Literal["logits", "probabilities"] | None = None
     output_key: int | str | list[int | str] | None = None
     layer: str | list[str] | None = None
+    missing_value: FiniteFloat | Literal["nan"] | None = None
 
     threshold: float | None = Field(None, ge=0, le=1)
     inputs: list[Literal["image", "table", "earlier_visits"]] | None = Field(None, min_length=1)

@@ -32,7 +32,7 @@ def test_xgboost_files_need_xgboost_alone(name, tmp_path, monkeypatch):
     assert opened.predict_proba(X) == pytest.approx(fitted.predict_proba(X))
 
 
-@pytest.mark.parametrize(("name", "needed"), [("m.onnx", "onnxruntime, torch"), ("m.pt", "torch")])
+@pytest.mark.parametrize(("name", "needed"), [("m.onnx", "onnx, onnxruntime"), ("m.pt", "torch")])
 def test_a_missing_library_is_named_before_the_file_is_opened(name, needed, tmp_path, monkeypatch):
     (tmp_path / name).touch()
     install_only(monkeypatch)

@@ -125,6 +125,8 @@ def predictions_of(
     """As `stacked`. Where no `threshold` is stated, each fit decides at its own if it has one."""
     predictions = stacked(cohort, [fit.fold for fit in fits], scores, threshold)
     predictions = replace(predictions, from_logits=all(fit.model.from_logits for fit in fits))
+    if any(fit.model.margins for fit in fits):
+        predictions = replace(predictions, probabilities=False)
     own = [fit.model.threshold for fit in fits]
     if threshold is not None or set(own) == {None}:
         return predictions

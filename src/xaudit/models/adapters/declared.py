@@ -19,6 +19,9 @@ class Declared:
     threshold: float | None = None  # on the probability of its second class
     output: Literal["logits", "probabilities"] | None = None
     inputs: Sequence[str] | None = None  # "image" and "table", in the order of its arguments
+    features: Sequence[str] | None = None  # its table's columns, in order
+    text_features: Sequence[str] = ()  # those that it takes as text, even if they hold digits
+    keeps_missing_value: bool = True  # whether it still knows which number it took as missing
     # Keys of `image` that the model cannot run without, such as `channels` or `channels_last`.
     layout: Mapping[str, Any] = field(default_factory=dict)
     # Keys of `image` that say how a scan was prepared for it, such as `resize` or `mean`.

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
+from sklearn.base import BaseEstimator
 
 from xaudit.data.arrays import Floats, Ints
 from xaudit.data.images.scan import IMAGE, Scan
+from xaudit.models.adapters.table_call import TableCall, converted
 from xaudit.models.capabilities import (
     GivesProbabilities,
     HasEncoding,
@@ -22,6 +24,7 @@ from xaudit.models.capabilities import (
 )
 from xaudit.models.model import Encoding, Model
 from xaudit.models.pipelines import comes_from, fitted_part, is_prepared, parts, require_libraries
+from xaudit.models.set_up import SetUp
 from xaudit.models.view.image_spec import ImageSpec
 
 
@@ -84,6 +87,25 @@ def from_estimator(
     )
     if IMAGE in features and isinstance(example[IMAGE].iloc[0], Scan):
         return _with_images(model, example[IMAGE].iloc[0])
+    return model
+
+
+def from_table_call(native: Any, call: TableCall, table: pd.DataFrame, class_count: int) -> Model:
+    """The Model of something that is given the cohort's `table` as `call` says."""
+    estimator = call.predict or native
+    model = from_estimator(
+        estimator,
+        call.inputs(table[:1]).set_axis(call.features, axis=1),
+        native_names=call.names,
+        columns=np.arange(class_count),  # until its outputs are read
+        needs_frame=call.predict is not None or not isinstance(fitted_part(native), BaseEstimator),
+    )
+    model = replace(model, native=native, by_position=call.by_position, margins=call.margins)
+    if call.conversions:
+        model = replace(model, convert=partial(converted, call.conversions), encoding=None)
+    if call.margins:
+        sentence = "It gives margins and no probabilities, so its calibration cannot be judged."
+        model = replace(model, set_up=SetUp(declared=(sentence,)))
     return model
 
 

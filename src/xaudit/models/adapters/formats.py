@@ -1,6 +1,7 @@
 """The formats of model files. A new one is a file beside this one, and a row in FORMATS."""
 
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,8 +9,11 @@ from typing import Any
 from xaudit import extras
 from xaudit.errors import InputError, ModelError, NeedsConsent, listing
 from xaudit.models.adapters import (
+    catboost_file,
     hugging_face,
     keras_model,
+    lightgbm_file,
+    mlflow_folder,
     monai_bundle,
     onnx_file,
     pickle_file,
@@ -39,9 +43,27 @@ class Format:
 
 FORMATS = (
     Format((".skops",), skops_file.read, read_trusted=skops_file.read_trusted),
-    Format((".json", ".ubj"), xgboost_file.read, libraries=("xgboost",)),
-    # Its inputs are prepared as tensors, like those of any other network.
-    Format((".onnx",), onnx_file.read, libraries=("onnxruntime", "torch")),
+    Format(
+        (".json", ".ubj", ".xgb"),
+        xgboost_file.read,
+        libraries=("xgboost",),
+        declares=xgboost_file.declares,
+    ),
+    Format((".txt", ".lgb"), lightgbm_file.read, libraries=("lightgbm",)),
+    Format((".cbm", ".cb"), catboost_file.read, libraries=("catboost",)),
+    Format(
+        (".onnx",),
+        onnx_file.read,
+        libraries=("onnx", "onnxruntime"),
+        companions=onnx_file.companions,
+    ),
+    Format(
+        (),
+        mlflow_folder.read,
+        read_trusted=mlflow_folder.read_trusted,
+        libraries=("yaml",),
+        marker=mlflow_folder.MARKER,
+    ),
     Format((".pkl", ".pickle", ".joblib"), pickle_file.read, runs_code=True),
     Format(
         (".pt", ".pth", ".ts", ".torchscript"),
@@ -102,6 +124,14 @@ def _is_clutter(file: Path) -> bool:
     return any(part.startswith(".") or part == "__pycache__" for part in file.parts)
 
 
+def file_within(folder: Path) -> Path | None:
+    """The model's own file in an MLflow folder, if it has one in a known format."""
+    if not mlflow_folder.is_one(folder):
+        return None
+    file = mlflow_folder.native_file(folder)
+    return file if file and format_of(file) else None
+
+
 def read_model_file(path: Path, *, allow_pickle: bool) -> Any:
     """The object that a model file holds. A format that can run code needs `allow_pickle`."""
     file_format = format_of(path)
@@ -117,6 +147,10 @@ def read_model_file(path: Path, *, allow_pickle: bool) -> Any:
             "source, set `allow_pickle = true`; otherwise ask for skops, ONNX or `weights`."
         )
     file_format.require_libraries(path)
+    if file := file_within(path):
+        # Without consent the folder's own modules stay off the path, where they could hide others.
+        with mlflow_folder.with_its_code(path) if allow_pickle else nullcontext():
+            return read_model_file(file, allow_pickle=allow_pickle)
     try:
         if allow_pickle and file_format.read_trusted:
             return file_format.read_trusted(path)

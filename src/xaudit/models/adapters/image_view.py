@@ -12,7 +12,6 @@ from xaudit.data.cohort import Cohort
 from xaudit.data.images.scan import Scan
 from xaudit.errors import InputError
 from xaudit.models.adapters.declared import Declared
-from xaudit.models.adapters.onnx_file import Onnx
 from xaudit.models.importing import import_object
 from xaudit.models.nn.tracing import CONVOLUTIONS
 from xaudit.models.set_up import SetUp
@@ -35,9 +34,6 @@ def image_view(
     stated = spec.image.model_dump(exclude_unset=True) if spec.image else {}
     convolution = _first_convolution(native)
     layout = {"channels": convolution.in_channels} if convolution else {}
-    fixed_shape = native.image_shape() if isinstance(native, Onnx) else None
-    if fixed_shape is not None:
-        layout = {"channels": fixed_shape[0], "size": fixed_shape[1:]}
     layout |= declared.layout
     rank = len(convolution.kernel_size) if convolution else None
     if "size" in layout:

@@ -11,14 +11,15 @@ from xaudit import extras
 from xaudit.data.cohort import Cohort
 from xaudit.data.images.scan import IMAGE
 from xaudit.errors import InputError
-from xaudit.models.adapters import objects, weights
+from xaudit.models.adapters import mlflow_folder, objects, weights
 from xaudit.models.adapters.declared import Declared
-from xaudit.models.adapters.estimator import from_estimator
-from xaudit.models.adapters.formats import format_of, read_model_file
+from xaudit.models.adapters.estimator import from_estimator, from_table_call
+from xaudit.models.adapters.formats import file_within, format_of, read_model_file
 from xaudit.models.adapters.matching import match_features
 from xaudit.models.adapters.on_arrays import OnArrays
-from xaudit.models.adapters.onnx_file import Onnx
 from xaudit.models.adapters.outputs import with_outputs_read
+from xaudit.models.adapters.table_call import TableCall
+from xaudit.models.adapters.table_models import table_call
 from xaudit.models.adapters.thresholds import on_positive_class, with_own_threshold
 from xaudit.models.capabilities import GivesProbabilities, HasLayers, KnowsFeatureNames, has
 from xaudit.models.importing import import_object
@@ -61,7 +62,10 @@ def load_model(spec: ModelSpec, cohort: Cohort, folder: Path) -> Model:
     native = objects.runnable(native)
     if spec.preprocess is not None and has(native, GivesProbabilities):
         native = OnArrays(native)
-    if _takes_tensors(native, spec, declared, cohort):
+    if call := table_call(native, declared, spec, cohort):
+        declared = replace(declared, output=call.output or declared.output)
+        model = _from_table_call(native, call, spec, declared, cohort)
+    elif _takes_tensors(native, spec, declared, cohort):
         extras.require("a model of images or tensors", "torch")
         from xaudit.models.adapters.torch_module import from_tensors
 
@@ -78,6 +82,8 @@ def load_model(spec: ModelSpec, cohort: Cohort, folder: Path) -> Model:
 
 
 def _declared(native: object, path: Path | None) -> Declared:
+    if path and mlflow_folder.is_one(path):
+        return mlflow_folder.with_signature(_declared(native, file_within(path)), path)
     file_format = format_of(path) if path else None
     if path and file_format and file_format.declares:
         return file_format.declares(path, native)
@@ -113,12 +119,20 @@ def _takes_tensors(native: object, spec: ModelSpec, declared: Declared, cohort: 
     is_estimator = has(fitted_part(native), GivesProbabilities)
     if is_estimator or isinstance(native, type) or not callable(native):
         return False
-    if has(native, HasLayers) or isinstance(native, Onnx) or declared.inputs:
+    if has(native, HasLayers) or declared.inputs:
         return True
     # A plain function gets tensors if it is given images, and otherwise a DataFrame.
     if spec.inputs:
         return IMAGE in spec.inputs
     return cohort.scans is not None
+
+
+def _from_table_call(
+    native: object, call: TableCall, spec: ModelSpec, declared: Declared, cohort: Cohort
+) -> Model:
+    model = from_table_call(native, call, cohort.table, len(cohort.classes))
+    model = with_outputs_read(model, spec, declared, cohort)
+    return with_own_threshold(model, cohort.inputs)
 
 
 def _from_frames(native: object, spec: ModelSpec, declared: Declared, cohort: Cohort) -> Model:

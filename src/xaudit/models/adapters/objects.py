@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from xaudit.models.adapters import hugging_face, keras_model, torch_export
+from xaudit.models.adapters import catboost_file, hugging_face, keras_model, torch_export
 from xaudit.models.adapters.declared import Declared, declared_by
 from xaudit.models.capabilities import is_instance_of
 
@@ -17,6 +17,8 @@ def declarations(native: object) -> Declared:
         return torch_script.declarations(native)
     if is_instance_of(native, "torch", "ExportedProgram"):
         return torch_export.declarations(native)
+    if is_instance_of(native, "catboost", "CatBoost"):
+        return catboost_file.declarations(native)
     if keras_model.is_model(native):
         return keras_model.declarations(native)
     if hugging_face.is_model(native) or hugging_face.is_pipeline(native):

@@ -1,9 +1,11 @@
 """A torch module, an ONNX file or a function of images becomes a Model."""
 
 from dataclasses import replace
+from functools import partial
 from inspect import Parameter, signature
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import torch
 from torch import nn
@@ -14,8 +16,8 @@ from xaudit.data.images.scan import IMAGE
 from xaudit.errors import InputError, ModelError, suggest
 from xaudit.models.adapters.declared import Declared
 from xaudit.models.adapters.image_view import image_view
+from xaudit.models.adapters.matching import match_features
 from xaudit.models.adapters.on_arrays import OnArrays
-from xaudit.models.adapters.onnx_file import Onnx
 from xaudit.models.adapters.outputs import (
     Kind,
     as_read,
@@ -42,13 +44,17 @@ def from_tensors(native: Any, spec: ModelSpec, declared: Declared, cohort: Cohor
     if IMAGE in inputs:
         view, set_up = image_view(native, spec, declared, cohort)
     network = Network(native, view, inputs, layers=_layers(native, spec.layer))
+    features = cohort.columns_for(inputs)
+    is_named = declared.features is not None and inputs == ["table"]
+    if is_named:
+        features = match_features(declared.features or (), list(cohort.table))
+        network.context = partial(_numbers_of, features)
     ways = _ways_to_call(network, spec, declared)
     network, outputs = _first_that_runs(ways, spec, declared, cohort)
     columns = columns_of(native, network.selection, outputs.shape[1], spec, declared, cohort)
     kind = _kind(network, outputs, spec.output or declared.output, cohort)
     network.logits = kind == "logits"
 
-    features = cohort.columns_for(network.inputs)
     model = Model(
         native=network.module,
         call=network.predict,
@@ -58,7 +64,7 @@ def from_tensors(native: Any, spec: ModelSpec, declared: Declared, cohort: Cohor
         class_count=len(cohort.classes),
         view=network.view if IMAGE in features else None,
         make_network=lambda: network,
-        by_position=True,
+        by_position=not is_named,
         set_up=set_up,
     )
     return as_read(model, kind, network.selection)
@@ -128,10 +134,12 @@ def _first_that_runs(
     raise ModelError(problem, errors[0]) from errors[0]
 
 
+def _numbers_of(features: list[str], table: pd.DataFrame) -> Floats:
+    return table[features].to_numpy(np.float32, na_value=np.nan)
+
+
 def _inputs(native: Any, cohort: Cohort) -> list[str]:
     """What it takes where the spec does not say: the image first, and then the table."""
-    if isinstance(native, Onnx):
-        return native.inputs
     if cohort.scans is None:
         return ["table"]
     try:
