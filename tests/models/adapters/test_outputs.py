@@ -86,6 +86,11 @@ def test_sigmoids_of_three_classes_are_divided_by_their_sum():
     assert predicted(network, ("0", "1", "2")) == pytest.approx(expected, abs=1e-5)
 
 
+def test_the_small_logits_of_a_barely_trained_network_are_logits():
+    network = Ending(lambda z, _: stack(0.2 + 0 * z, 0.2 + z / 100))
+    assert predicted(network)[:, 1] == pytest.approx(expit(X.x.to_numpy() / 50), abs=1e-6)
+
+
 def test_logits_that_leave_0_to_1_for_one_case_are_logits():
     offset = X.x.nsmallest(2).mean()
     logits = (X.x - offset).to_numpy() / 10
@@ -96,8 +101,8 @@ def test_logits_that_leave_0_to_1_for_one_case_are_logits():
 @pytest.mark.parametrize(
     ("end", "keys", "message"),
     [
-        (lambda z, _: z / 100 + 0.5, {}, "not for every input. Set `output`"),
-        (lambda z, _: stack(0.3 - z / 100, 0.3 + z / 100), {}, "not for every input"),
+        (lambda z, _: z / 100 + 0.5, {}, "keep them there. Set `output`"),
+        (lambda z, _: stack(0.48 - z / 100, 0.48 + z / 100), {}, "keep them there"),
         (lambda z, other: stack(other, z).sigmoid(), {}, "pick one with `output_key`"),
         (lambda z, other: stack(other, z, z), {}, "3 outputs for a case.*`output_key`"),
         (lambda z, other: stack(other, z), {"output_key": 2}, "its columns are"),

@@ -143,6 +143,11 @@ def sum_to_one(outputs: Floats) -> bool:
     return outputs.shape[1] > 1 and lie_in_unit_range(outputs) and not differs.any()
 
 
+def could_be_risks(outputs: Floats) -> bool:
+    """Whether outputs in 0..1 are a single one, or come close to a sum of 1 for every case."""
+    return outputs.shape[1] == 1 or bool(np.abs(outputs.sum(axis=1) - 1).max() < _COMPLEMENTARY)
+
+
 def kind_of(outputs: Floats, stated: str | None) -> Kind:
     """What these cases × columns are: as `stated`, or as they themselves show."""
     if stated == "logits":
@@ -166,10 +171,9 @@ def kind_of(outputs: Floats, stated: str | None) -> Kind:
 
 
 def _answer_one_question(outputs: Floats) -> bool:
-    excess = outputs.sum(axis=1) - 1
-    if abs(excess.mean()) > _MEAN_SUM_TOLERANCE:
+    if abs(outputs.sum(axis=1).mean() - 1) > _MEAN_SUM_TOLERANCE:
         return False
-    if outputs.shape[1] > 2 or np.abs(excess).max() < _COMPLEMENTARY:
+    if outputs.shape[1] > 2 or could_be_risks(outputs):
         return True
     return bool(np.ptp(outputs, axis=0).all() and np.corrcoef(outputs.T)[0, 1] < _OPPOSED)
 

@@ -22,6 +22,7 @@ from xaudit.models.adapters.outputs import (
     Kind,
     as_read,
     columns_of,
+    could_be_risks,
     kind_of,
     lie_in_unit_range,
     probes_of,
@@ -71,30 +72,36 @@ def from_tensors(native: Any, spec: ModelSpec, declared: Declared, cohort: Cohor
 
 
 def _kind(network: Network, outputs: Floats, stated: str | None, cohort: Cohort) -> Kind:
-    """Logits may lie in 0..1 for a few cases, but no sigmoid lets any input take them outside."""
+    """Outputs that lie in 0..1 are logits only if other inputs can be shown to take them outside."""
     is_in_doubt = stated is None and lie_in_unit_range(outputs) and not sum_to_one(outputs)
-    if not (is_in_doubt and network.differentiable) or _is_bounded(network, probes_of(cohort)):
+    if not (is_in_doubt and network.differentiable):
         return kind_of(outputs, stated)
-    if lie_in_unit_range(network.outputs(cohort.inputs).numpy()):
-        raise InputError(
-            "its outputs lie in 0..1 for these cases, but not for every input. "
-            'Set `output` to "logits" or "probabilities".'
-        )
-    return "logits"
+    far_out = _outputs_far_out(network, probes_of(cohort))
+    if far_out is not None and lie_in_unit_range(far_out):
+        return kind_of(outputs, stated)
+
+    # It has no sigmoid. Yet a regression on the labels would give risks without one.
+    if far_out is not None and not could_be_risks(outputs):
+        return "logits"
+    if not lie_in_unit_range(network.outputs(cohort.inputs).numpy()):
+        return "logits"
+    raise InputError(
+        "its outputs lie in 0..1 for these cases, but nothing seems to keep them there. "
+        'Set `output` to "logits" or "probabilities".'
+    )
 
 
-def _is_bounded(network: Network, probes: pd.DataFrame) -> bool:
-    """Whether its outputs stay in 0..1 for inputs far from any real one, in both directions."""
+def _outputs_far_out(network: Network, probes: pd.DataFrame) -> Floats | None:
+    """For inputs far from any real one, in both directions; or None, if it takes no such input."""
     tensors = network.tensors(probes[network.chunks(probes)[0]])
+    outputs = []
     for factor in (_FAR_OUT, -_FAR_OUT):
         try:
             with torch.no_grad():
-                outputs = network.raw(*(tensor * factor for tensor in tensors))
+                outputs.append(network.raw(*(tensor * factor for tensor in tensors)))
         except Exception:  # such as an input that is the index of a category
-            return False
-        if not lie_in_unit_range(outputs.cpu().double().numpy()):
-            return False
-    return True
+            return None
+    return torch.cat(outputs).cpu().double().numpy()
 
 
 def _ways_to_call(network: Network, spec: ModelSpec, declared: Declared) -> list[Network]:
