@@ -85,6 +85,20 @@ def test_a_key_of_image_leaves_the_processors_normalisation(transformers, scans,
     assert (view.size, view.mean, view.interpolation) == ((32, 32), [0.5] * 3, "nearest")
 
 
+def test_a_multi_label_model_goes_through_sigmoids(transformers, scans, tmp_path):
+    kind = {"problem_type": "multi_label_classification"}
+    model, processor = vit(transformers, id2label={0: "well", 1: "ill"}, **kind)
+    pipeline = transformers.pipeline("image-classification", model, image_processor=processor)
+    answers = pipeline([Image.open(scan) for scan in scans])
+    risks = [each["score"] for answer in answers for each in answer if each["label"] == "ill"]
+    expected = [[1 - risk, risk] for risk in risks]
+    folder = saved(tmp_path / "vit", model, processor)
+    assert_scores(expected, folder, scans, names=("well", "ill"))
+    assert_scores(expected, folder, scans, output_key="ill")
+    with pytest.raises(InputError, match="a label of its own"):
+        loaded(vit(transformers, **kind)[0], scans)
+
+
 def test_numbered_labels_name_no_class(transformers, scans, tmp_path):
     with pytest.raises(InputError, match="does not say which class"):
         loaded(saved(tmp_path / "vit", *vit(transformers)), scans, names=NAMES)

@@ -18,6 +18,7 @@ class Declared:
     classes: Sequence[Any] | None = None  # in the order of its outputs
     threshold: float | None = None  # on the probability of its second class
     output: Literal["logits", "probabilities"] | None = None
+    multi_label: bool = False  # whether each logit goes through a sigmoid of its own
     inputs: Sequence[str] | None = None  # "image" and "table", in the order of its arguments
     features: Sequence[str] | None = None  # its table's columns, in order
     text_features: Sequence[str] = ()  # those that it takes as text, even if they hold digits

@@ -128,6 +128,7 @@ def _declared(model: Any, processor: Any) -> Declared:
         source="its Hugging Face processor" if processor else "its Hugging Face configuration",
         classes=names if has_names else None,
         output=None if config.problem_type == "regression" else "logits",
+        multi_label=config.problem_type == "multi_label_classification",
         inputs=["image"],
         layout=layout,
         image=image,

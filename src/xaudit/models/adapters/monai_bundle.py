@@ -8,6 +8,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from zipfile import ZipFile
 
+import numpy as np
+
 from xaudit.data.images.scan import IMAGE, Scan
 from xaudit.errors import InputError
 from xaudit.models.adapters import torch_file
@@ -48,10 +50,12 @@ def _network(root: Path) -> Any:
     with importing_from(root):  # for the bundle's own `scripts`
         network = _with_weights(parser, root)
         transforms = _first_of(parser, "preprocessing", "dataset::transform")
+        activation = _activation(parser)
     network.declared = Declared(
         source="its MONAI bundle",
         classes=_classes(parser),
-        output=_output(parser),
+        output="logits" if activation else None,
+        multi_label=activation == "sigmoid",
         inputs=[IMAGE],
         layout={"channels_last": False},
         preprocess=None if transforms is None else _Preprocessing(transforms),
@@ -127,8 +131,7 @@ def _weights_file(parser: Any, root: Path) -> Path:
     files = [root / "models/model.pt", root / "models/model.ts"]
     for component in _components(parser.get()):
         if _class_name(component) == "CheckpointLoader":
-            parser["weights_to_audit"] = component["load_path"]
-            files = [root / parser.get_parsed_content("weights_to_audit", lazy=False)]
+            files = [root / _value(parser, component["load_path"])]
             break
     file = next((file for file in files if file.is_file()), files[0])
     if not file.is_file() or root not in Path(normpath(file)).parents:
@@ -148,13 +151,20 @@ def _classes(parser: Any) -> list[str] | None:
     return [names[number] for number in numbers]
 
 
-def _output(parser: Any) -> Any:
-    """A softmax or sigmoid after the network shows that it gives logits."""
+def _activation(parser: Any) -> str | None:
+    """The softmax or sigmoid after the network, which shows that it gives logits."""
     for component in _components(parser.get("postprocessing")):
-        is_activation = (_class_name(component) or "").startswith("Activations")
-        if is_activation and (component.get("softmax") or component.get("sigmoid")):
-            return "logits"
+        if _class_name(component) in ("Activations", "Activationsd", "ActivationsD"):
+            for name in ("softmax", "sigmoid"):
+                if np.any(_value(parser, component.get(name, False))):  # perhaps one for each key
+                    return name
     return None
+
+
+def _value(parser: Any, entry: object) -> Any:
+    """An entry of the configuration, with its references and expressions worked out."""
+    parser["asked_by_xaudit"] = entry
+    return parser.get_parsed_content("asked_by_xaudit", lazy=False)
 
 
 @dataclass(frozen=True)

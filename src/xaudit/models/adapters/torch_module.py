@@ -55,6 +55,14 @@ def from_tensors(native: Any, spec: ModelSpec, declared: Declared, cohort: Cohor
     columns = columns_of(native, network.selection, outputs.shape[1], spec, declared, cohort)
     kind = _kind(network, outputs, spec.output or declared.output, cohort)
     network.logits = kind == "logits"
+    if network.logits and declared.multi_label and outputs.shape[1] > 1:
+        if not (spec.classes or declared.classes):
+            raise InputError(
+                "each of its outputs is a label of its own. Pick one with `output_key`, counted "
+                "from 0, or name them all under `classes`."
+            )
+        network.multi_label = True
+        kind = "one-vs-rest"
 
     model = Model(
         native=network.module,

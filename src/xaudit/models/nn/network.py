@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
+from scipy.special import expit
 from torch import Tensor, nn
 
 from xaudit.data.arrays import Floats
@@ -38,6 +39,7 @@ class Network:
     inputs: Sequence[str] = (IMAGE,)  # the arguments of `module`: "image" and "table", in order
     context: Callable[[pd.DataFrame], Floats] = _clinical_numbers  # gives the "table" argument
     logits: bool = True  # whether it gives logits, or else probabilities
+    multi_label: bool = False  # whether each logit goes through a sigmoid of its own
     selection: Selection = field(default_factory=Selection)  # where its classes are
     layers: Sequence[str] = ()  # for Grad-CAM
     stand_in: bool = False  # whether it only imitates the model that decides
@@ -145,6 +147,8 @@ class Network:
     def predict(self, table: pd.DataFrame) -> Floats:
         """Probabilities, in the module's own order of classes."""
         output = self.outputs(table).numpy()
+        if self.multi_label:
+            return expit(output)
         return probabilities_from(output) if self.logits else output
 
     @contextmanager
