@@ -16,8 +16,8 @@ from xaudit.fixtures.dementia import dementia_cohort
 QUICK = {"evaluation": {"resamples": 200}, "explanations": {"cases": 100}, "cache": False}
 
 
-def cli(*arguments):
-    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+def cli(*arguments, input=None):
+    return CliRunner().invoke(app, list(map(str, arguments)), input, catch_exceptions=False)
 
 
 def modules_imported_by(*arguments):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from xaudit.engine import baseline as baselines
 from xaudit.engine.result import PathLike, Result, as_record, finish
@@ -11,6 +11,9 @@ from xaudit.engine.verify.verification import Verification
 from xaudit.record import folder
 from xaudit.verdicts.gate.gate import Gate
 from xaudit.verdicts.gate.gate import gate as judge_run
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def load(run: PathLike) -> Result:
@@ -81,18 +84,22 @@ def accept(run: Result | PathLike, baseline: PathLike, *, reset_floors: bool = F
 
 
 def claims(
-    stated: PathLike | Mapping[str, Any],
+    stated: "PathLike | Mapping[str, Any] | pd.DataFrame",
     run: Result | PathLike | None = None,
     out: PathLike | None = None,
     *,
+    test_set: Mapping[str, Any] | None = None,
     overwrite: bool = False,
 ) -> Result:
     """Judge whether a paper's or vendor's figures can all be true.
 
     Args:
-        stated: A claims.toml, or a dict with the same keys.
+        stated: A claims.toml, or a dict with the same keys; scikit-learn's classification report;
+            what R prints for caret's `confusionMatrix`; or a table of results. The last three may
+            be a file or the text itself, and a table may be a DataFrame.
         run: A result or run folder to set the claims against.
         out: A folder in which to keep the verdicts.
+        test_set: Keys of `[test_set]` that `stated` leaves out, such as `{"cases": 150}`.
         overwrite: Whether to replace an earlier run in `out`.
 
     Returns:
@@ -103,11 +110,15 @@ def claims(
         >>> stated = {"test_set": {"cases": 10}, "claim": [{"metric": "accuracy", "value": "85%"}]}
         >>> xaudit.claims(stated).results.claims[0].verdict
         'impossible'
+        >>> from sklearn.metrics import classification_report
+        >>> report = classification_report([0, 0, 1, 1, 1], [0, 1, 1, 1, 0])
+        >>> xaudit.claims(report).summary().headline
+        'Of 13 claims: 13 consistent.'
     """
     from xaudit.engine.claims import judge_claims
 
     record = None if run is None else as_record(run)
-    return finish(lambda: judge_claims(stated, record), out, overwrite)
+    return finish(lambda: judge_claims(stated, record, test_set or {}), out, overwrite)
 
 
 def verify(

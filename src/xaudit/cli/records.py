@@ -63,15 +63,46 @@ def accept(
 
 @app.command()
 def claims(
-    file: Annotated[Path, typer.Argument(help="A claims.toml.")],
+    file: Annotated[
+        Path,
+        typer.Argument(
+            help="A claims.toml, a scikit-learn classification report, a caret summary or a "
+            "table of results. With -, the pasted text is read."
+        ),
+    ],
     out: Out,
     run: Annotated[Path | None, _file("A run to compare the claims with.", "RUN")] = None,
+    cases: Annotated[int | None, _file("The number of test cases.", "N")] = None,
+    count: Annotated[
+        list[str] | None, _file("The test cases of a class. Give it for each.", "CLASS=N")
+    ] = None,
+    positive: Annotated[
+        str | None, _file("The class that a figure without a class is about.", "CLASS")
+    ] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Check whether a table's figures can all be true."""
     from xaudit.cli.terminal import auditing
 
-    auditing(lambda _: xaudit.claims(file, run, out, overwrite=overwrite), out)
+    given = {"cases": cases, "counts": _class_counts(count or []), "positive": positive}
+    test_set = {key: value for key, value in given.items() if value not in (None, {})}
+    stated: Path | str = file
+    if file == Path("-"):
+        pasted = typer.get_text_stream("stdin", errors="replace").read()
+        stated = f"{pasted}\n"  # text without a line break would be taken for a path
+    auditing(lambda _: xaudit.claims(stated, run, out, test_set=test_set, overwrite=overwrite), out)
+
+
+def _class_counts(options: list[str]) -> dict[str, int]:
+    counts = {}
+    for option in options:
+        name, _, number = option.rpartition("=")
+        if not name or not number.isdecimal() or name in counts:
+            raise typer.BadParameter(
+                f"'{option}': give each class once, as in normal=50.", param_hint="--count"
+            )
+        counts[name] = int(number)
+    return counts
 
 
 Format = Literal["html", "pdf", "md", "card", "csv"]

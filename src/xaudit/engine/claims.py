@@ -1,28 +1,57 @@
-"""A file of claims becomes a record of verdicts."""
+"""Claims, in whichever form they come, become a record of verdicts."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
+from xaudit.data.tables.delimited import decode, read_delimited
+from xaudit.data.tables.files import SPREADSHEETS, read_file
+from xaudit.data.tables.header import under_header
 from xaudit.engine.manifest import make_manifest
 from xaudit.engine.result import PathLike
 from xaudit.engine.spec import read_toml, validated
 from xaudit.errors import InputError
 from xaudit.record.folder import sha256
 from xaudit.record.record import Record, Results
+from xaudit.verdicts.claims.formats import caret, scikit_learn
+from xaudit.verdicts.claims.formats.cells import read_cells
 from xaudit.verdicts.claims.judge import judge
-from xaudit.verdicts.claims.stated import Claims
+from xaudit.verdicts.claims.stated import Claims, StatedSet
+
+Stated = PathLike | Mapping[str, Any] | pd.DataFrame
+
+_MAX_BYTES = 10 * 1024**2
+_PASTED = Path("The text")  # in messages
+_TOML_KEY = re.compile(r"\[\[ *claim *\]\]|claim *= *\[")
+_OUTPUT_MARK = re.compile(r"^(##|#>)")  # which knitr and reprex put before each line
 
 
-def judge_claims(stated: PathLike | Mapping[str, Any], run: Record | None) -> Record:
-    """From the claims alone and, where there is a `run`, against that too."""
+def judge_claims(stated: Stated, run: Record | None, test_set: Mapping[str, Any]) -> Record:
+    """From the claims alone and, where there is a `run`, against that too.
+
+    Args:
+        stated: A file, pasted text, a table, or the contents of a claims.toml.
+        run: The run to compare with.
+        test_set: Keys of `[test_set]` that add to, or replace, those that `stated` gives.
+    """
     inputs = {}
-    if isinstance(stated, Mapping):
-        claims = validated(Claims, stated)
+    path = None
+    classes = validated(StatedSet, test_set).names if "partial" not in test_set else []
+    if isinstance(stated, Mapping | pd.DataFrame):
+        contents = _from_memory(stated, classes)
+    elif isinstance(stated, str) and "\n" in stated:
+        contents = _from_text(stated, _PASTED, classes)
     else:
         path = Path(stated)
-        claims = validated(Claims, read_toml(path), origin=path)
+        contents = _from_file(path, classes)
         inputs["claims"] = sha256(path)
+    if test_set and isinstance(contents.get("test_set", {}), Mapping):
+        contents = {**contents, "test_set": {**contents.get("test_set", {}), **test_set}}
+    claims = validated(Claims, contents, origin=path)
 
     serious_flags = []
     if run is not None:
@@ -36,3 +65,56 @@ def judge_claims(stated: PathLike | Mapping[str, Any], run: Record | None) -> Re
 
     results = Results(claims=judge(claims, run), flags=serious_flags)
     return Record(results, make_manifest(claims, seed=0, inputs=inputs), tables={})
+
+
+def _from_memory(stated: Mapping[str, Any] | pd.DataFrame, classes: list[str]) -> Mapping[str, Any]:
+    if isinstance(stated, pd.DataFrame):
+        frame = stated
+    elif "weighted avg" in stated:  # from `classification_report(..., output_dict=True)`
+        frame = pd.DataFrame(stated).T
+    else:
+        return stated
+    if not isinstance(frame.index, pd.RangeIndex):
+        frame = frame.reset_index(allow_duplicates=True)
+    with _about("The table"):
+        return read_cells(frame, classes)
+
+
+def _from_file(path: Path, classes: list[str]) -> Mapping[str, Any]:
+    if path.suffix.lower() == ".toml" or not path.is_file():
+        return read_toml(path)
+    if path.stat().st_size > _MAX_BYTES:
+        raise InputError(f"{path} is over the limit of 10 MiB for a table of results.")
+    if path.suffix.lower() in SPREADSHEETS:
+        frame = read_file(path).frame
+        with _about(path):
+            return read_cells(frame, classes)
+    text = decode(path.read_bytes(), path, encoding=None)
+    if _TOML_KEY.search(text):
+        return read_toml(path)
+    return _from_text(text, path, classes)
+
+
+def _from_text(text: str, origin: Path, classes: list[str]) -> Mapping[str, Any]:
+    if len(text) > _MAX_BYTES:
+        raise InputError(f"{origin} is over the limit of 10 MiB for a table of results.")
+    # Web pages and word processors turn spaces into ones that do not break.
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
+    lines = [_OUTPUT_MARK.sub("", line) for line in text.splitlines()]
+    with _about(origin):
+        if scikit_learn.is_report(lines):
+            return scikit_learn.read_report(lines)
+        if caret.is_summary(lines):
+            return caret.read_summary(lines)
+    cells, _ = read_delimited(text.encode(), origin, encoding=None)
+    frame = under_header(cells, origin)
+    with _about(origin):
+        return read_cells(frame, classes)
+
+
+@contextmanager
+def _about(origin: object) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{origin}: {error}") from error

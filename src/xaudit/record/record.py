@@ -93,6 +93,7 @@ class Verdict(BaseModel):
     stated: str
     verdict: str = Field(pattern="^(reproduced|consistent|contradicted|impossible|not_checkable)$")
     reason: str
+    reading: str | None = None  # the one that fits, where the claim can be read in several ways
     model: str | None = None
     where: Where = {}
     low: float | None = None  # the interval that the stated n allows

@@ -19,6 +19,9 @@ HEADINGS = {
     "holds": "Holds up",
     "unknown": "Could not be checked, or too uncertain to say",
 }
+# Such a claim was checked, though whether it is true remains unknown.
+_CONSISTENT = "Consistent"
+_HEADING_OF_CONSISTENT = "Consistent, but not verified"
 SEVERITIES = {"high": "Serious", "medium": "Caution", "low": "Note"}
 
 # Whatever these two leave out is unknown.
@@ -77,8 +80,12 @@ class Summary:
         """Each outcome that occurs, with its heading and its statements. Warnings come first."""
         for outcome, heading in HEADINGS.items():
             statements = [line for line in self.statements if line.outcome == outcome]
-            if statements:
-                yield outcome, heading, statements
+            consistent = [line for line in statements if line.topic == _CONSISTENT]
+            others = [line for line in statements if line.topic != _CONSISTENT]
+            if consistent:
+                yield outcome, _HEADING_OF_CONSISTENT, consistent
+            if others:
+                yield outcome, heading, others
 
     def __str__(self) -> str:
         lines = [self.headline]

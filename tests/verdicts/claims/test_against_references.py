@@ -8,10 +8,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from made_up_claims import claim
 
 from xaudit.verdicts.claims.judge import judge
-from xaudit.verdicts.claims.stated import Claims, StatedSet
+from xaudit.verdicts.claims.stated import Claims, StatedSet, VerbatimClaim
 
 ROUNDINGS = (ROUND_HALF_UP, ROUND_DOWN)
 
@@ -47,10 +46,11 @@ def printed(value, digits, rounding=ROUND_HALF_UP):
 
 
 def verdicts(values, counts):
-    claims = [
-        claim(metric, value, name, average=None if name or metric == "accuracy" else "macro")
-        for (metric, name), value in values.items()
-    ]
+    """Under the definitions of `figures` alone, as if a program had printed the values."""
+    claims = []
+    for (metric, name), value in values.items():
+        average = None if name or metric == "accuracy" else "macro"
+        claims.append(VerbatimClaim(metric=metric, value=value, average=average, **{"class": name}))
     test_set = StatedSet(counts={f"c{index}": int(count) for index, count in enumerate(counts)})
     return [verdict.verdict for verdict in judge(Claims(test_set=test_set, claim=claims))]
 

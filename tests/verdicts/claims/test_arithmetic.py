@@ -5,6 +5,9 @@ import pytest
 from made_up_claims import claim, table
 
 from xaudit.verdicts.claims import arithmetic, matrices
+from xaudit.verdicts.claims.matrices import Found
+from xaudit.verdicts.claims.readings import Meaning
+from xaudit.verdicts.claims.ruling import Ruling
 
 THREE = {"a": 10, "b": 20, "c": 40}
 
@@ -24,32 +27,17 @@ def searches(monkeypatch):
     """The searches that are asked for, none of which finds a matrix."""
     asked = []
 
-    def exists(figures, counts, total, seconds):
-        asked.append(SimpleNamespace(figures=figures, counts=counts, total=total, seconds=seconds))
-        return False
+    def find(figures, cases, budget):
+        asked.append(SimpleNamespace(figures=figures, counts=cases.counts, total=cases.total))
+        return Found(False)
 
-    monkeypatch.setattr(matrices, "exists", exists)
+    monkeypatch.setattr(matrices, "find", find)
     return asked
-
-
-@pytest.mark.parametrize(
-    ("test_set", "positive"),
-    [
-        ({"classes": ["Yes", "No"]}, "Yes"),
-        ({"classes": ["0", "1"]}, "1"),
-        ({"classes": ["0", "1"], "positive": "0"}, "0"),
-        ({"classes": ["0", "1", "2"]}, None),
-        ({"classes": ["AD", "CN"]}, None),
-        ({"positive": "AD"}, None),
-    ],
-)
-def test_the_positive_class_is_stated_or_plain(test_set, positive):
-    assert table(**test_set).positive == positive
 
 
 def test_unlisted_classes_are_those_that_the_claims_name():
     claims = [claim("f1", "0.9", name) for name in ("ad", "CN", None, "AD")]
-    assert table(*claims).classes == ["AD", "CN"]
+    assert table(*claims).readings.classes == ["AD", "CN"]
 
 
 @pytest.mark.parametrize(
@@ -67,7 +55,8 @@ def test_unlisted_classes_are_those_that_the_claims_name():
     ],
 )
 def test_the_cases_of_which_a_figure_is_a_count(stated, test_set, cases):
-    assert table(stated, **test_set).denominator(stated) == cases
+    of_one = table(stated, **test_set)
+    assert of_one.denominator(of_one.meaning(0)) == cases
 
 
 @pytest.mark.parametrize(
@@ -82,20 +71,22 @@ def test_the_cases_of_which_a_figure_is_a_count(stated, test_set, cases):
 )
 def test_a_mean_over_unequal_folds_may_differ_from_the_pooled_figure(test_set, slack):
     stated = claim("accuracy", "0.80 ± 0.1")
-    pooled = table(stated, **test_set).pooled(stated)
+    pooled = table(stated, **test_set).pooled(stated, Meaning("accuracy", "all"))
     assert pooled.low == Fraction("0.795") - Fraction(slack)
     assert pooled.high == Fraction("0.81") + Fraction(slack)
 
 
 def test_a_mean_over_runs_or_of_an_unknown_count_is_not_tested():
-    untested = {0: ("not_checkable", "It is a mean over runs, which need not be a whole count.")}
+    untested = {
+        0: Ruling("not_checkable", "It is a mean over runs, which need not be a whole count.")
+    }
     assert table(claim("accuracy", "0.85 ± 0.02"), cases=10).rulings() == untested
     assert table(claim("f1", "0.85"), cases=10, folds=5).rulings() == untested
 
 
 def test_nothing_is_tested_without_the_number_of_cases():
     rulings = table(claim("accuracy", "0.85")).rulings()
-    assert rulings == {0: ("not_checkable", "The number of test cases is not stated.")}
+    assert rulings == {0: Ruling("not_checkable", "The number of test cases is not stated.")}
 
 
 def test_a_figure_must_be_a_whole_count():
@@ -204,7 +195,7 @@ def test_only_the_claims_in_a_conflict_are_impossible():
         ),
         (
             claim("precision", "1/999"),
-            {"counts": {"no": 1, "yes": 1}},
+            {"counts": {"no": 1, "yes": 1}, "positive": "yes"},
             "if not about the class 'yes'",
         ),
     ],
@@ -215,7 +206,7 @@ def test_a_conflict_names_the_assumptions_that_it_rests_on(stated, test_set, way
 
 def test_a_conflict_may_have_no_way_out():
     assert reason(claim("precision", "1/999", "a"), counts={"a": 1, "b": 1}) == (
-        "No confusion matrix of 2 cases gives: precision of 'a' 1/999. "
+        "No confusion matrix of 2 cases gives: precision of 'a' 1/999."
     )
 
 
@@ -236,12 +227,12 @@ def test_up_to_three_more_classes_are_tried(named, class_counts, searches):
     ("stated", "classes", "readings"),
     [
         (claim("f1", "0.9"), ["a", "b"], [0, 1, "macro", "weighted", "micro"]),
-        (claim("f1", "0.9"), ["a", "b", "c"], ["macro", "weighted", "micro"]),
-        (claim("f1", "0.9"), ["no", "yes"], [1]),
+        (claim("f1", "0.9"), ["a", "b", "c"], ["macro", "weighted", "micro", 0, 1, 2]),
+        (claim("f1", "0.9"), ["no", "yes"], [1, 0, "macro", "weighted", "micro"]),
         (claim("f1", "0.9", "no"), ["no", "yes"], [0]),
         (claim("f1", "0.9", average="weighted"), ["no", "yes"], ["weighted"]),
-        (claim("accuracy", "0.9"), ["a", "b"], ["micro"]),
-        (claim("balanced_accuracy", "0.9"), ["no", "yes"], ["micro"]),
+        (claim("accuracy", "0.9"), ["a", "b"], ["all"]),
+        (claim("balanced_accuracy", "0.9"), ["no", "yes"], ["all"]),
     ],
 )
 def test_a_figure_without_a_class_is_tried_under_each_reading(stated, classes, readings, searches):
@@ -249,26 +240,18 @@ def test_a_figure_without_a_class_is_tried_under_each_reading(stated, classes, r
     assert [search.figures[0].of for search in searches] == readings
 
 
-def test_a_search_has_two_of_the_tables_six_seconds(monkeypatch):
-    limits = []
-
-    def slow_search(figures, counts, total, seconds):
-        limits.append(seconds)
-
-    clock = SimpleNamespace(monotonic=lambda: 100 + 2.5 * len(limits))
-    monkeypatch.setattr(arithmetic, "time", clock)
-    monkeypatch.setattr(matrices, "exists", slow_search)
-    assert reason(claim("f1", "0.9"), counts=THREE) == (
-        "The search for a confusion matrix ran out of time."
+def test_a_table_without_a_budget_is_not_checkable(monkeypatch):
+    monkeypatch.setattr(arithmetic, "_EFFORT_FOR_VERDICTS", 0)
+    assert table(claim("f1", "0.9"), counts=THREE).rulings()[0] == Ruling(
+        "not_checkable", "The search for a confusion matrix reached its limit."
     )
-    assert limits == [2, 2, 1]
 
 
 @pytest.mark.parametrize(
     ("answers", "verdict"),
-    [([False, None, False], "not_checkable"), ([None, False, True], "consistent")],
+    [([False, None], "not_checkable"), ([None, False, True], "consistent")],
 )
-def test_a_search_that_runs_out_of_time_refutes_nothing(answers, verdict, monkeypatch):
+def test_a_search_that_reaches_its_limit_refutes_nothing(answers, verdict, monkeypatch):
     answers = iter(answers)
-    monkeypatch.setattr(matrices, "exists", lambda *arguments: next(answers))
+    monkeypatch.setattr(matrices, "find", lambda *arguments: Found(next(answers, False)))
     assert verdicts(claim("f1", "0.9"), counts=THREE) == [verdict]

@@ -1,12 +1,12 @@
 from fractions import Fraction
 from itertools import product
-from types import SimpleNamespace
 
 import pytest
 from ortools.sat.python import cp_model
 
 from xaudit.verdicts.claims import matrices
-from xaudit.verdicts.claims.matrices import Figure
+from xaudit.verdicts.claims.formulas import Figure
+from xaudit.verdicts.claims.matrices import Budget, Cases
 from xaudit.verdicts.claims.printed import Printed
 
 NEAR = Fraction(1, 1000)
@@ -22,7 +22,7 @@ def between(metric, of, low, high):
 
 
 def exists(figures, counts, total=None):
-    return matrices.exists(figures, counts, total or sum(counts), seconds=10)
+    return matrices.find(figures, Cases(tuple(counts), total or sum(counts)), Budget(10)).exists
 
 
 # These figures fix the hits and the predicted cases of the matrix [[5, 1, 0], [2, 1, 1], [0, 0, 2]].
@@ -44,12 +44,20 @@ FIXED = [
         ("specificity", 1, "7/8"),
         ("negative_predictive_value", 1, "7/10"),
         ("accuracy", 0, "9/12"),  # of the class against the rest
-        ("accuracy", "micro", "8/12"),
+        ("accuracy", "all", "8/12"),
         ("recall", "weighted", "8/12"),
         ("f1", "micro", "8/12"),
         ("specificity", "micro", "20/24"),  # (4 + 7 + 9) / (6 + 8 + 10)
         ("recall", "macro", "25/36"),  # (5/6 + 1/4 + 1) / 3
-        ("balanced_accuracy", "micro", "25/36"),
+        ("balanced_accuracy", "all", "25/36"),
+        ("balanced_accuracy", 1, "9/16"),  # (1/4 + 7/8) / 2
+        ("accuracy", "macro", "28/36"),  # (9 + 8 + 11) / 36
+        ("kappa", "all", "5/11"),  # (12 × 8 − 56) / (144 − 56)
+        ("kappa", 0, "1/2"),  # (12 × 9 − 72) / (144 − 72)
+        ("prevalence", 1, "4/12"),
+        ("detection_rate", 0, "5/12"),
+        ("selection_rate", 0, "7/12"),
+        ("no_information_rate", "all", "6/12"),
         ("precision", "macro", "79/126"),  # (5/7 + 1/2 + 2/3) / 3
         ("precision", "weighted", "40/63"),  # (6 × 5/7 + 4 × 1/2 + 2 × 2/3) / 12
         ("f1", "macro", "371/585"),  # (10/13 + 1/3 + 4/5) / 3
@@ -103,17 +111,18 @@ def test_the_margins_that_pass_are_those_of_real_matrices():
         (1, "0.50", False),
         ("macro", "3/8", True),  # (3/4 + 0) / 2
         ("macro", "7/8", True),  # (3/4 + 1) / 2
+        ("macro", "3/4", True),  # without that class
         ("macro", "5/8", False),
         ("weighted", "13/16", True),  # (3 × 3/4 + 1) / 4
     ],
 )
-def test_the_precision_of_a_class_that_is_never_predicted_is_0_or_1(of, text, possible):
+def test_the_precision_of_a_class_that_is_never_predicted_is_0_or_1_or_left_out(of, text, possible):
     never_predicted = [printed("recall", 0, "3/3"), printed("recall", 1, "0/1")]
     assert exists([*never_predicted, printed("precision", of, text)], [3, 1]) is possible
 
 
 def test_a_rate_that_is_defined_cannot_be_passed_off_as_0():
-    perfect = printed("accuracy", "micro", "4/4")
+    perfect = printed("accuracy", "all", "4/4")
     assert exists([perfect, printed("precision", 0, "0.00")], [3, 1]) is False
     assert exists([perfect, printed("precision", "macro", "0.50")], [3, 1]) is False
 
@@ -147,20 +156,33 @@ def test_a_class_has_no_more_hits_than_cases_or_predictions(metric):
     assert exists([printed(metric, 0, "3/2")], [4, 8, 8]) is False
 
 
-@pytest.mark.parametrize(("seconds", "answer"), [(0, None), (0.9, True)])
-def test_a_search_needs_time(monkeypatch, seconds, answer):
-    monkeypatch.setattr(matrices, "time", SimpleNamespace(monotonic=lambda: 100.0))
-    assert matrices.exists([], [1, 1], 2, seconds) is answer
+def test_a_search_needs_a_budget_and_draws_on_it():
+    cases = Cases((1, 1), 2)
+    assert matrices.find([], cases, Budget(0)).exists is None
+    budget = Budget(1)
+    assert matrices.find([], cases, budget).exists is True
+    assert 0 < budget.left < 1
 
 
-def test_a_solver_that_gives_up_settles_nothing(monkeypatch):
+def test_no_clock_limits_a_search(monkeypatch):
     limits = []
 
     def give_up(solver, model):
         limits.append((solver.parameters.max_time_in_seconds, solver.parameters.num_workers))
+        solve(solver, model)
         return cp_model.UNKNOWN
 
-    monkeypatch.setattr(matrices, "time", SimpleNamespace(monotonic=lambda: 100.0))
+    solve = cp_model.CpSolver.solve
     monkeypatch.setattr(cp_model.CpSolver, "solve", give_up)
-    assert matrices.exists([], [1, 1], 2, seconds=3) is None
-    assert limits == [(3, 1)]
+    assert exists([printed("recall", 0, "1/3")], [2, 2]) is None
+    assert set(limits) == {(float("inf"), 1)}
+
+
+def test_a_search_that_reaches_its_limit_always_spends_the_same():
+    figures = [printed(metric, "macro", "0.712345") for metric in ("precision", "recall", "f1")]
+    budgets = [Budget(0.02), Budget(0.02)]
+    first, second = (
+        matrices.find(figures, Cases((910, 570, 330, 400), 2210), each) for each in budgets
+    )
+    assert first.exists is second.exists is None
+    assert budgets[0] == budgets[1]

@@ -9,8 +9,7 @@ from xaudit.verdicts.claims.printed import FAR, Printed
 from xaudit.verdicts.claims.stated import StatedSet
 
 OUTSIDE = (
-    "With two classes, accuracy lies between sensitivity and specificity, and this one does not. "
-    "It could be true with more than two classes."
+    "With two classes, accuracy lies between sensitivity and specificity, and this one does not."
 )
 
 
@@ -76,7 +75,7 @@ def test_ranges_that_only_touch_still_confine_accuracy(pair):
 def test_two_models_must_imply_one_prevalence():
     reason = (
         "With two classes, the figures of 'm0' imply a prevalence of 0.212 to 0.287, and those of "
-        "'m1' 0.713 to 0.787. It could be true with more than two classes, or if the models had "
+        "'m1' 0.713 to 0.787. It could be true if the models had "
         "different test sets."
     )
     expected = dict.fromkeys([0, 1, 2, 10, 11, 12], ("impossible", reason))

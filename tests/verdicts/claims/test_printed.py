@@ -16,8 +16,10 @@ from xaudit.verdicts.claims.printed import Printed
         ("3", "3", "2.5", "4"),
         ("91.33%", "0.9133", "0.91325", "0.9134"),
         ("90 %", "0.9", "0.895", "0.91"),
-        ("-0.25", "-0.25", "-0.26", "-0.245"),
-        ("−0.25", "-0.25", "-0.26", "-0.245"),
+        ("-0.25", "-0.25", "-0.26", "-0.244999999"),
+        ("−0.25", "-0.25", "-0.26", "-0.244999999"),
+        ("5e-04", "0.0005", "0.00045", "0.0006"),
+        ("0.1234567890123456", "0.1234567890123456", "0.123456", "0.123458"),
         ("4/5", "0.8", "0.8", "0.800000001"),
     ],
 )
@@ -54,7 +56,7 @@ def test_the_range_includes_its_lower_end_only():
     assert allowed == [False, True, True, False]
 
 
-@pytest.mark.parametrize("text", ["", "-", "%", "high", "1/0", "1e-3"])
+@pytest.mark.parametrize("text", ["", "-", "%", "high", "1/0", "1e3"])
 def test_other_text_is_refused(text):
     with pytest.raises(ValueError, match="write it as printed"):
         Printed.parse(text)

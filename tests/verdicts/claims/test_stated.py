@@ -29,7 +29,7 @@ def test_a_claim_is_named_by_its_measure_and_class_or_average():
 )
 def test_which_measures_are_counts_and_shares(metric, is_counted, is_share):
     assert claim(metric, "0.9").is_counted is is_counted
-    assert claim(metric, "0.9").is_share is is_share
+    assert claim(metric, "0.9").is_at_most_1 is is_share
 
 
 @pytest.mark.parametrize(
@@ -72,6 +72,10 @@ def test_a_test_set_must_agree_with_itself():
         StatedSet(counts={"a": 2, "b": 3}, cases=6)
     with pytest.raises(ValidationError, match="at least two"):
         StatedSet(classes=["a"])
+    with pytest.raises(ValidationError, match="has no cases"):
+        StatedSet(counts={"a": 0, "b": 0})
+    with pytest.raises(ValidationError, match="each row must add up to its count"):
+        StatedSet(counts={"a": 2, "b": 3}, matrix=[[2, 1], [0, 2]])
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ class _Row(NamedTuple):
 
 def read_delimited(content: bytes, path: Path, encoding: str | None) -> tuple[pd.DataFrame, str]:
     """Every cell from the header down, stripped, and the delimiter."""
-    text = _decode(content, path, encoding)
+    text = decode(content, path, encoding)
     top = io.StringIO(text[:_TOP_CHARACTERS], newline=None)
     top_lines = list(islice(top, TOP_ROWS))
     try:
@@ -44,7 +44,8 @@ def read_delimited(content: bytes, path: Path, encoding: str | None) -> tuple[pd
     return cells.apply(lambda column: column.str.strip()), delimiter
 
 
-def _decode(content: bytes, path: Path, encoding: str | None) -> str:
+def decode(content: bytes, path: Path, encoding: str | None) -> str:
+    """The text of a file: in the named encoding, or else UTF-8, UTF-16 or Windows-1252."""
     if not content:
         text = ""
     elif encoding:

@@ -4,19 +4,25 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from xaudit.errors import listing
-from xaudit.record.measures.catalogue import catalogue
 from xaudit.record.record import Record, Verdict
 from xaudit.reports.document import EMPTY_CELL, Block, Paragraph, Section, Table
 from xaudit.reports.tables import Footnotes, without_empty
+from xaudit.verdicts.claims.measures import label_of
 from xaudit.verdicts.wording import figure, number
 
 _MEANINGS = {
     "reproduced": "A run on the same data gives the figure, to the digits printed.",
     "consistent": "Nothing here rules the figure out. That is not a verification.",
     "contradicted": "A run on the same data, under the same protocol, rules it out.",
-    "impossible": "The statements cannot all be true, however they were rounded or cut off. That "
+    "impossible": "The statements cannot all be true, under any usual reading or rounding. That "
     "says nothing of intent.",
     "not checkable": "Too little is stated, or no run can speak to it.",
+}
+_VERDICTS_BY_CAPTION = {
+    "Claims that do not hold up.": ("impossible", "contradicted"),
+    "Claims that the run reproduces.": ("reproduced",),
+    "Consistent claims, which nothing here verifies or rules out.": ("consistent",),
+    "Claims that could not be checked.": ("not_checkable",),
 }
 _QUESTIONS_BY_VERDICT = {
     "impossible": "Which confusion matrix lies behind {}? Were they averaged over folds or runs?",
@@ -68,26 +74,10 @@ def questions(record: Record) -> Iterator[str]:
 
 def _verdicts(claims: Sequence[Verdict]) -> Iterator[Block]:
     reasons = Footnotes()
-    words = {
-        "Model": [claim.model or EMPTY_CELL for claim in claims],
-        "Measure": [_label(claim) for claim in claims],
-        "Verdict": [
-            f"{claim.verdict.replace('_', ' ')} {reasons.mark(claim.reason)}" for claim in claims
-        ],
-    }
-    figures = {
-        "Stated": [claim.stated for claim in claims],
-        "95% interval at the stated n": [_interval(claim) for claim in claims],
-        "The run": [_observed(claim) for claim in claims],
-    }
-    figures = without_empty(figures)
-    columns = without_empty(words) | figures
-    yield Table(
-        "Each claim and its verdict.",
-        header=list(columns),
-        rows=[list(row) for row in zip(*columns.values(), strict=True)],
-        numeric=len(figures),
-    )
+    for caption, verdicts in _VERDICTS_BY_CAPTION.items():
+        listed = [claim for claim in claims if claim.verdict in verdicts]
+        if listed:
+            yield _table(caption, listed, reasons)
     yield Table(
         "The reasons.",
         header=["Note", "Reason"],
@@ -100,11 +90,32 @@ def _verdicts(claims: Sequence[Verdict]) -> Iterator[Block]:
     )
 
 
+def _table(caption: str, claims: Sequence[Verdict], reasons: Footnotes) -> Table:
+    words = {
+        "Model": [claim.model or EMPTY_CELL for claim in claims],
+        "Measure": [_label(claim) for claim in claims],
+        "Read as": [claim.reading or EMPTY_CELL for claim in claims],
+        "Verdict": [
+            f"{claim.verdict.replace('_', ' ')} {reasons.mark(claim.reason)}" for claim in claims
+        ],
+    }
+    figures = {
+        "Stated": [claim.stated for claim in claims],
+        "95% interval at the stated n": [_interval(claim) for claim in claims],
+        "The run": [_observed(claim) for claim in claims],
+    }
+    figures = without_empty(figures)
+    columns = without_empty(words) | figures
+    return Table(
+        caption,
+        header=list(columns),
+        rows=[list(row) for row in zip(*columns.values(), strict=True)],
+        numeric=len(figures),
+    )
+
+
 def _label(claim: Verdict) -> str:
-    """A record of claims has no findings, and so no declarations. The catalogue names them."""
-    measure = catalogue().get(claim.metric)
-    label = claim.metric if measure is None else measure.label
-    return ", ".join([label, *map(str, claim.where.values())])
+    return ", ".join([label_of(claim.metric), *map(str, claim.where.values())])
 
 
 def _interval(claim: Verdict) -> str:

@@ -7,7 +7,8 @@ from xaudit.errors import InputError, listing
 from xaudit.record.finding import Finding, Where
 from xaudit.record.measures.discrimination import AVERAGE_PRECISION, FALSE_POSITIVE_RATE
 from xaudit.record.record import Record
-from xaudit.verdicts.claims.stated import OF_A_CLASS, Claim
+from xaudit.verdicts.claims.measures import OF_A_CLASS
+from xaudit.verdicts.claims.stated import Claim
 
 _ABOUT_THE_POSITIVE_CLASS = (*OF_A_CLASS, AVERAGE_PRECISION.name, FALSE_POSITIVE_RATE.name)
 _MAY_GO_UNSAID = {"explainer", "versus"}  # keys of `where`, as long as only one finding matches

@@ -11,6 +11,7 @@ from xaudit.record.record import Record, Verdict
 from xaudit.verdicts.claims.against_run import against_run
 from xaudit.verdicts.claims.arithmetic import Table
 from xaudit.verdicts.claims.counterpart import counterpart, names_another_model
+from xaudit.verdicts.claims.measures import CHANCE_CORRECTED
 from xaudit.verdicts.claims.prevalence import prevalence_conflicts
 from xaudit.verdicts.claims.ruling import Ruling, Rulings
 from xaudit.verdicts.claims.stated import Claim, Claims, StatedSet
@@ -26,12 +27,16 @@ def judge(stated: Claims, run: Record | None = None) -> list[Verdict]:
 
     rulings = {position: _on_its_own(claim) for position, claim in enumerate(claims)}
     denominators = {}
+    readings: dict[int, str] = {}
+    as_read = dict(enumerate(claims))
     for group in _by_test_set(claims):
         tables = _by_model(group, stated)
         rulings |= _by_arithmetic(tables)
         for table in tables.values():
-            for position, claim in table.claims.items():
-                denominators[position] = table.denominator(claim)
+            readings |= table.fitted_in_words
+            for position in table.claims:
+                denominators[position] = table.denominator(table.meaning(position))
+                as_read[position] = table.as_read(position)
 
     verdicts = _overdrawn_classes(stated.test_set)
     for position, claim in enumerate(claims):
@@ -39,7 +44,7 @@ def judge(stated: Claims, run: Record | None = None) -> list[Verdict]:
         ruling = rulings[position]
         observed = None
         if run:
-            observed = counterpart(claim, test_set.positive, run)
+            observed = counterpart(as_read[position], test_set.positive, run)
             ruling = against_run(ruling, claim, test_set, observed, run)
         low, high = _interval(claim, test_set, denominators.get(position))
         verdicts.append(
@@ -48,6 +53,7 @@ def judge(stated: Claims, run: Record | None = None) -> list[Verdict]:
                 stated=claim.value,
                 verdict=ruling.verdict,
                 reason=ruling.reason,
+                reading=None if ruling.verdict == "impossible" else readings.get(position),
                 model=claim.model,
                 where=_where(claim),
                 low=low,
@@ -58,13 +64,18 @@ def judge(stated: Claims, run: Record | None = None) -> list[Verdict]:
     return verdicts
 
 
+def _least_value(claim: Claim) -> int:
+    return -1 if claim.metric in CHANCE_CORRECTED else 0
+
+
 def _is_out_of_range(claim: Claim) -> bool:
-    return claim.is_share and (claim.printed.high <= 0 or claim.printed.low > 1)
+    printed = claim.printed
+    return claim.is_at_most_1 and (printed.high <= _least_value(claim) or printed.low > 1)
 
 
 def _on_its_own(claim: Claim) -> Ruling:
     if _is_out_of_range(claim):
-        return Ruling("impossible", f"{claim.metric} lies between 0 and 1.")
+        return Ruling("impossible", f"{claim.metric} lies between {_least_value(claim)} and 1.")
     return Ruling("not_checkable", "Arithmetic cannot test this figure.")
 
 
@@ -92,9 +103,16 @@ def _by_arithmetic(tables: dict[str, Table]) -> Rulings:
     rulings: Rulings = {}
     for table in tables.values():
         rulings |= table.rulings()
-    for position, ruling in prevalence_conflicts(tables).items():
-        if rulings[position].verdict != "impossible":
-            rulings[position] = ruling
+    has_two_classes = len(next(iter(tables.values())).test_set.names) == 2
+    for position, conflict in prevalence_conflicts(tables).items():
+        so_far = rulings[position]
+        if so_far.verdict == "impossible":
+            continue
+        if has_two_classes:
+            rulings[position] = conflict
+        else:
+            reason = f"{so_far.reason} {conflict.reason} If there are two, list them in `classes`."
+            rulings[position] = so_far._replace(reason=reason)
     return rulings
 
 

@@ -14,7 +14,6 @@ from xaudit.verdicts.claims.printed import FAR, Printed
 from xaudit.verdicts.claims.ruling import Ruling, Rulings
 
 _MEASURES = (ACCURACY, RECALL, SPECIFICITY)
-_UNLESS = "It could be true with more than two classes"
 
 
 class _Implied(NamedTuple):
@@ -27,7 +26,10 @@ class _Implied(NamedTuple):
 
 
 def prevalence_conflicts(tables: dict[str, Table]) -> Rulings:
-    """The claims that no one prevalence can make true, given the models' tables on one test set."""
+    """The claims that no one prevalence can make true, given the models' tables on one test set.
+
+    That is, if there are two classes: averages over more of them obey no such rule.
+    """
     rulings: Rulings = {}
     possible = []
     for model, table in tables.items():
@@ -37,7 +39,7 @@ def prevalence_conflicts(tables: dict[str, Table]) -> Rulings:
         if implied.low > 1 or implied.high < 0:
             reason = (
                 "With two classes, accuracy lies between sensitivity and specificity, and this "
-                f"one does not. {_UNLESS}."
+                "one does not."
             )
             rulings |= dict.fromkeys(implied.positions, Ruling("impossible", reason))
         else:
@@ -49,7 +51,7 @@ def prevalence_conflicts(tables: dict[str, Table]) -> Rulings:
                 f"With two classes, the figures of '{one.model}' imply a prevalence of "
                 f"{one.low:.3f} to {one.high:.3f}, and those of '{other.model}' "
                 f"{other.low:.3f} to {other.high:.3f}. "
-                f"{_UNLESS}, or if the models had different test sets."
+                "It could be true if the models had different test sets."
             )
             for position in one.positions + other.positions:
                 rulings.setdefault(position, Ruling("impossible", reason))
@@ -58,12 +60,14 @@ def prevalence_conflicts(tables: dict[str, Table]) -> Rulings:
 
 def _implied_by(model: str, table: Table) -> _Implied | None:
     """None if the prevalence is stated, or if the figures leave it open."""
-    if table.test_set.counts or len(table.classes) > 2:
+    if table.test_set.counts or len(table.readings.classes) > 2:
         return None
     position_of = {
         claim.metric: position
         for position, claim in table.claims.items()
-        if not (claim.of_class or claim.average or claim.printed.bound)
+        if claim.is_unnamed
+        and not claim.printed.bound
+        and not table.readings.may_be_averaged_recall(position)
     }
     if any(measure.name not in position_of for measure in _MEASURES):
         return None
