@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
-NOT_BENCHMARKS = {"__main__", "timing", "mutants", "mutations"}
+NOT_BENCHMARKS = {"__main__", "architectures", "timing", "mutants", "mutations"}
 
 
 def main(names: list[str]) -> None:

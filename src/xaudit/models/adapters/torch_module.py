@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
-from torch import nn
 
 from xaudit.data.arrays import Floats
 from xaudit.data.cohort import Cohort
 from xaudit.data.images.scan import IMAGE
-from xaudit.errors import InputError, ModelError, suggest
+from xaudit.errors import InputError, ModelError
 from xaudit.models.adapters.declared import Declared
 from xaudit.models.adapters.image_view import image_view
 from xaudit.models.adapters.matching import match_features
@@ -30,6 +29,7 @@ from xaudit.models.adapters.outputs import (
     sum_to_one,
 )
 from xaudit.models.model import Model
+from xaudit.models.nn.layers import unreadable_layer
 from xaudit.models.nn.network import Network
 from xaudit.models.set_up import SetUp
 from xaudit.models.spec import ModelSpec
@@ -175,8 +175,7 @@ def _layers(native: Any, stated: str | list[str] | None) -> list[str]:
     if stated is None:
         return []
     layers = [stated] if isinstance(stated, str) else stated
-    known = dict(native.named_modules()) if isinstance(native, nn.Module) else {}
     for layer in layers:
-        if layer not in known:
-            raise InputError(f"it has no layer '{layer}'. {suggest(layer, known)}")
+        if problem := unreadable_layer(native, layer):
+            raise InputError(problem)
     return layers

@@ -42,6 +42,8 @@ class Network:
     multi_label: bool = False  # whether each logit goes through a sigmoid of its own
     selection: Selection = field(default_factory=Selection)  # where its classes are
     layers: Sequence[str] = ()  # for Grad-CAM
+    # What Grad-CAM has found that it reads, by the layers that were named.
+    readings: dict[tuple[str, ...], Any] = field(default_factory=dict)
     stand_in: bool = False  # whether it only imitates the model that decides
     fast: Any = None  # the copy that is run, once `ready` has made it
 

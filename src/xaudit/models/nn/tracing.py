@@ -10,6 +10,8 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
 CONVOLUTIONS = (nn.Conv1d, nn.Conv2d, nn.Conv3d)
 
@@ -46,6 +48,30 @@ def trace(network: nn.Module, example: Sequence[Tensor]) -> list[Call]:
             hooks.enter_context(module.register_forward_hook(partial(finish, name)))
         network(*example)
     return calls
+
+
+def first_uses(network: nn.Module, example: Sequence[Tensor]) -> dict[Tensor, int]:
+    """For each weight that is used, how many operators run before the first that takes it."""
+    with _FirstUses(network) as mode:
+        network(*example)
+    return mode.first_uses
+
+
+class _FirstUses(TorchDispatchMode):
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.first_uses: dict[Tensor, int] = {}
+        self._weights: set[Tensor] = set(network.parameters())
+        self._clock = count()
+
+    def __torch_dispatch__(
+        self, func: Any, types: object, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        now = next(self._clock)
+        for argument in tree_leaves(args):
+            if isinstance(argument, Tensor) and argument in self._weights:
+                self.first_uses.setdefault(argument, now)
+        return func(*args, **kwargs or {})
 
 
 def called_once(calls: Sequence[Call]) -> list[Call]:

@@ -11,9 +11,11 @@ from torch import Tensor, nn
 
 from xaudit.data.arrays import Floats
 from xaudit.models import runtime
+from xaudit.models.nn.layers import is_compiled, is_operator
 from xaudit.models.nn.lending import lent
-from xaudit.models.nn.tracing import Call, called_once, outermost, trace
+from xaudit.models.nn.tracing import Call, called_once, first_uses, outermost, trace
 from xaudit.xai_validation.attribution import Batch, Explainer
+from xaudit.xai_validation.nn.taps import tapped_layers
 
 _STAGES = 5  # the last layer, and then a further quarter of the layers each time
 
@@ -77,10 +79,17 @@ def _cascade(
     module: nn.Module, example: Sequence[Tensor], read_layers: Sequence[str], seed: int
 ) -> list[_Stage]:
     """Layers are scrambled in the reverse of the order in which they run."""
-    with lent(module), torch.no_grad():
-        calls = trace(module, example)
+    if is_compiled(module):
+        calls = []
+        with lent(module), torch.no_grad():
+            weights_by_start = _weights_by_first_use(module, first_uses(module, example))
+    else:
+        # Whatever is computed from a layer that is read then needs its gradient.
+        with lent(module), tapped_layers(module, read_layers.__contains__):
+            calls = trace(module, example)
+        weights_by_start = _weights_by_start(module, calls)
+    can_replay = bool(read_layers) and not is_operator(read_layers[0])
     noise = _noise(module, seed)
-    weights_by_start = _weights_by_start(module, calls)
     last_first = sorted(weights_by_start, reverse=True)
 
     stages = []
@@ -91,17 +100,23 @@ def _cascade(
         stage = _Stage(
             share=depth / len(last_first),
             noise={weight: noise[weight] for weight in weights},
-            untouched=_untouched(calls, min(starts), read_layers) if read_layers else [],
+            untouched=_untouched(calls, before=min(starts)) if can_replay else [],
         )
         stages.append(stage)
     return stages
+
+
+def _weights(module: nn.Module) -> dict[str, nn.Parameter]:
+    """By name, and without counters or indices."""
+    named = module.named_parameters()
+    return {name: weight for name, weight in named if weight.is_floating_point()}
 
 
 def _noise(module: nn.Module, seed: int) -> dict[nn.Parameter, Tensor]:
     """Gaussian, with the root mean square of the weight that it replaces."""
     generator = torch.Generator().manual_seed(seed)
     noise = {}
-    for weight in module.parameters():
+    for weight in _weights(module).values():
         draws = torch.randn(weight.shape, generator=generator)
         size = weight.detach().square().mean().sqrt()
         # The copy takes on the weight's device, type and layout in memory.
@@ -115,7 +130,7 @@ def _weights_by_start(module: nn.Module, calls: Sequence[Call]) -> dict[int, lis
     for call in calls:
         first_starts.setdefault(call.name, call.start)
     weights: dict[int, list[nn.Parameter]] = {}
-    for name, weight in module.named_parameters():
+    for name, weight in _weights(module).items():
         # A weight belongs to the nearest module around it that is called.
         owner = name
         while owner and owner not in first_starts:
@@ -124,12 +139,25 @@ def _weights_by_start(module: nn.Module, calls: Sequence[Call]) -> dict[int, lis
     return weights
 
 
-def _untouched(calls: Sequence[Call], before: int, read_layers: Sequence[str]) -> list[Call]:
-    """The outermost calls that end before this time. One around a layer that is read must run."""
+def _weights_by_first_use(
+    module: nn.Module, used_at: dict[Tensor, int]
+) -> dict[int, list[nn.Parameter]]:
+    """The same for a compiled network, whose layers are known only by their weights' names."""
+    by_layer: dict[str, list[nn.Parameter]] = {}
+    for name, weight in _weights(module).items():
+        by_layer.setdefault(name.rpartition(".")[0], []).append(weight)
+    by_start: dict[int, list[nn.Parameter]] = {}
+    for weights in by_layer.values():
+        start = min(used_at.get(weight, 0) for weight in weights)
+        by_start.setdefault(start, []).extend(weights)
+    return by_start
+
+
+def _untouched(calls: Sequence[Call], before: int) -> list[Call]:
+    """The outermost calls that end before this time. Those that pass gradients back must run."""
     replayable = []
     for call in called_once(calls):
-        holds_read_layer = any(layer.startswith(f"{call.name}.") for layer in read_layers)
-        if call.end < before and isinstance(call.output, Tensor) and not holds_read_layer:
+        if call.end < before and isinstance(call.output, Tensor) and not call.output.requires_grad:
             replayable.append(call)
     return outermost(replayable)
 
@@ -147,12 +175,12 @@ def _scrambled(stage: _Stage) -> Iterator[None]:
 
 
 @contextmanager
-def _recording(calls: Iterable[Call]) -> Iterator[dict[str, Tensor]]:
-    """Gives a dict that fills with the outputs of these calls' modules, by name."""
-    outputs: dict[str, Tensor] = {}
+def _recording(calls: Iterable[Call]) -> Iterator[dict[str, list[Tensor]]]:
+    """Gives a dict that fills with the outputs of these calls' modules: one for each pass."""
+    outputs: dict[str, list[Tensor]] = {}
 
     def record(name: str, module: nn.Module, inputs: object, output: Tensor) -> None:
-        outputs[name] = output.detach().clone()
+        outputs.setdefault(name, []).append(output.detach().clone())
 
     with ExitStack() as hooks:
         for call in calls:
@@ -161,14 +189,14 @@ def _recording(calls: Iterable[Call]) -> Iterator[dict[str, Tensor]]:
 
 
 @contextmanager
-def _replaying(calls: Sequence[Call], outputs: dict[str, Tensor]) -> Iterator[None]:
+def _replaying(calls: Sequence[Call], outputs: dict[str, list[Tensor]]) -> Iterator[None]:
     """These calls' modules do no work, and return what was recorded."""
 
-    def replay(output: Tensor, *args: object, **kwargs: object) -> Tensor:
-        return output.clone()  # the next layer may work in place
+    def replay(recorded: Iterator[Tensor], *args: object, **kwargs: object) -> Tensor:
+        return next(recorded).clone()  # the next layer may work in place
 
     for call in calls:
-        call.module.forward = partial(replay, outputs[call.name])
+        call.module.forward = partial(replay, iter(outputs[call.name]))
     try:
         yield
     finally:

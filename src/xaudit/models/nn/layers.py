@@ -1,0 +1,62 @@
+"""What a network's layers are called, in a spec and in the report."""
+
+import re
+
+import torch
+from torch import nn
+
+from xaudit.errors import suggest
+
+_OPERATOR = re.compile(r"\w+#[1-9]\d*")
+
+
+def named_layers(network: object) -> dict[str, nn.Module]:
+    """The modules whose outputs can be read, by name. TorchScript takes no hooks, so it has none."""
+    if not isinstance(network, nn.Module):
+        return {}
+    return {
+        name: module
+        for name, module in network.named_modules()
+        if not isinstance(module, torch.jit.ScriptModule)
+    }
+
+
+def is_compiled(network: nn.Module) -> bool:
+    """Whether some of it is a graph of operators, as in TorchScript or an exported program."""
+    for module in network.modules():
+        if isinstance(module, torch.jit.ScriptModule):
+            return True
+        if isinstance(module, torch.fx.GraphModule):
+            called = [node for node in module.graph.nodes if node.op == "call_module"]
+            if not any(node.users for node in called):  # the others only check the inputs
+                return True
+    return False
+
+
+def operator_name(operator: str, call: int) -> str:
+    """Where there are no layers, "relu#17" stands for the 17th call of that operator."""
+    return f"{operator}#{call}"
+
+
+def is_operator(name: str) -> bool:
+    return _OPERATOR.fullmatch(name) is not None
+
+
+def unreadable_layer(network: object, name: str) -> str | None:
+    """Why the network has no output of this name, as far as that is known without running it."""
+    if is_operator(name):
+        return None
+    layers = named_layers(network)
+    if isinstance(network, nn.Module) and is_compiled(network):
+        # An exported program keeps its modules only to hold their weights.
+        is_compiled_module = name in dict(network.named_modules()) and (
+            name not in layers or type(layers[name]) is nn.Module
+        )
+        if is_compiled_module:
+            return (
+                f"its layer '{name}' is compiled, so its output cannot be read. Leave the layer "
+                "out, or name the call of an operator, such as 'convolution#3'."
+            )
+    if name not in layers:
+        return f"it has no layer '{name}'. {suggest(name, layers)}".rstrip()
+    return None

@@ -1,0 +1,123 @@
+"""One pass through a network: what each site gives, what it feeds, and what reaches the output."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import torch
+from torch import Tensor
+from torch.autograd.graph import Node, get_gradient_edge
+
+from xaudit.data.images.scan import IMAGE
+from xaudit.models.nn.network import Network
+from xaudit.xai_validation.nn.autograd_graph import count_filters, steps_in_place, steps_to
+from xaudit.xai_validation.nn.grid import Grid
+from xaudit.xai_validation.nn.probing import Probe
+from xaudit.xai_validation.nn.saturation import unsaturated
+from xaudit.xai_validation.nn.taps import Site, Wanted, gradients_at, run_tapped
+
+
+class Survey:
+    """The sites of a network on one case.
+
+    Args:
+        network: The network.
+        example: Its arguments for one case.
+        wanted: The sites to look at.
+        operators: Whether the sites are operators, or else layers.
+    """
+
+    def __init__(
+        self, network: Network, example: Sequence[Tensor], wanted: Wanted, *, operators: bool
+    ) -> None:
+        tensors = list(example)
+        position = network.inputs.index(IMAGE)
+        tensors[position] = tensors[position].detach().requires_grad_()
+        self._image = get_gradient_edge(tensors[position]).node
+        scores, self.taps = run_tapped(network, tensors, wanted, operators=operators)
+        self.probe = Probe(network, example, self.taps, operators=operators)
+
+        # One class may draw nothing from a layer, and probabilities have a constant sum.
+        classes = scores.shape[1]
+        mixture = torch.randn(classes, generator=torch.Generator().manual_seed(0))
+        self._score = unsaturated(scores, logits=network.logits)[0] @ mixture.to(scores)
+        gradients = gradients_at(self._score, list(self.taps.values()))
+        self.gradients = dict(zip(self.taps, gradients, strict=True))
+        self._steps = cache(self._find_steps)
+
+    def last_first(self) -> list[Site]:
+        """The sites on which the output depends."""
+        return [site for site in reversed(self.taps) if self.gradients[site].any()]
+
+    def grid(self, site: Site) -> Grid | None:
+        """The layout of a site's output, or None if it does not follow position."""
+        tested = self.probe.grid(site)
+        if tested is not None and not tested.has_few_cells:
+            return tested
+        return self._inherited_grid(site) or tested
+
+    def _inherited_grid(self, site: Site) -> Grid | None:
+        """That of a finer grid before it, if no step between them moves a cell.
+
+        A few cells that each see most of the image respond alike, and yet keep their places.
+        """
+        if not self.probe.could_be_grid(site):
+            return None
+        shape = tuple(self.taps[site].activations.shape)
+        in_place = steps_in_place(self._node(site), len(shape))
+        for source in self.sources(site):
+            if self._node(source) in in_place and self.taps[source].activations.ndim == len(shape):
+                grid = self.probe.grid(source)
+                if grid is not None and not grid.has_few_cells:
+                    return grid.shrunk_to(shape)
+        return None
+
+    def has_gradient(self, site: Site) -> bool:
+        """Whether the output depends on the cells of its grid, and not just on a class token."""
+        grid = self.grid(site)
+        return grid is not None and bool(grid.arrange(self.gradients[site]).any())
+
+    def evidence(self, site: Site) -> float:
+        """How much of the score comes from this site, to first order."""
+        return float((self.gradients[site] * self.taps[site].activations).abs().sum())
+
+    def feeds(self, earlier: Site, later: Site) -> bool:
+        """Whether one site's output is computed from the other's."""
+        return earlier != later and self._node(earlier) in self._steps(later)
+
+    def in_line(self, first: Site, second: Site) -> bool:
+        """Whether they lie on one path, and not on branches side by side."""
+        return first == second or self.feeds(first, second) or self.feeds(second, first)
+
+    def sources(self, site: Site) -> Iterator[Site]:
+        """The sites that feed it, from the last to the first."""
+        return (earlier for earlier in reversed(self.taps) if self.feeds(earlier, site))
+
+    def filters(self, site: Site) -> int:
+        """How many kernels and matrices have been applied on the way to it."""
+        return count_filters(self._steps(site))
+
+    def holds_pixels(self, site: Site) -> bool:
+        """Whether it is only the image, perhaps scaled or resized, and holds no features."""
+        return self._image in self._steps(site) and self.filters(site) == 0
+
+    def fork(self, site: Site) -> Site | None:
+        """The latest grid that feeds the site, if its cells also reach the output another way."""
+        node = self._node(site)
+        around = steps_to(self._score.grad_fn, avoiding=node)
+        fork = next((each for each in self.sources(site) if self._node(each) in around), None)
+        grid = None if fork is None else self.grid(fork)
+        if fork is None or grid is None:
+            return None
+        with node.register_prehook(_blocked):
+            (gradient,) = gradients_at(self._score, [self.taps[fork]])
+        return fork if grid.arrange(gradient).any() else None
+
+    def _node(self, site: Site) -> Node:
+        return self.taps[site].edge.node
+
+    def _find_steps(self, site: Site) -> set[Node]:
+        return steps_to(self._node(site))
+
+
+def _blocked(gradients: Sequence[Tensor | None]) -> tuple[Tensor | None, ...]:
+    return tuple(None if each is None else torch.zeros_like(each) for each in gradients)
