@@ -1,18 +1,24 @@
 """Small networks, their audits, and Captum's Grad-CAM of them."""
 
 import copy
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 import torch
 from captum.attr import LayerAttribution, LayerGradCam
+from model_helpers import cohort_of
 from torch import nn
 
 import xaudit
 from xaudit.evaluation.intervals import Undefined
+from xaudit.models.adapters.load import load_model
 from xaudit.models.nn.seeding import seeded
-from xaudit.xai_validation.attribution import Explainer
+from xaudit.models.spec import ModelSpec
+from xaudit.xai_validation.attribution import Batch, Explainer
 from xaudit.xai_validation.explainers.registry import EXPLAINERS
+from xaudit.xai_validation.perturbation.table_masking import Masker
 
 SMALL = {
     "explanations": {"scans": 8, "costly": 4, "steps": 2},
@@ -63,6 +69,23 @@ def audited_batch(model, images=IMAGES, **options):
     with patch.dict(EXPLAINERS, spy=Explainer("spy", "", spy)):
         xaudit.audit(model, images, LABELS, explainers=["spy"], **SMALL | options)
     return batches[0]
+
+
+def batch_of(load, images, **keys):
+    """The same without an audit, and with the cases in the order given."""
+    labels = np.arange(len(images)) % 2
+    cohort = cohort_of(pd.DataFrame(index=range(len(images))), labels, images=images.numpy())
+    spec = ModelSpec(load=load, image={"size": images.shape[2:], "mean": 0, "std": 1}, **keys)
+    model = load_model(spec, cohort, Path())
+    return Batch(
+        fit=None,
+        masker=Masker(model, cohort.inputs, cohort.inputs),
+        targets=model.predict(cohort.inputs).argmax(axis=1),
+        rows=np.arange(len(images)) + 1,
+        seed=0,
+        explainer_seed=0,
+        settings=None,
+    )
 
 
 def captum_cam(model, layer, batch):

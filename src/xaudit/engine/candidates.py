@@ -188,7 +188,7 @@ def _default_explainers(
         return list(native.default_explainers)
     if IMAGE not in features:
         return ["shap"]
-    if has_gradients and not getattr(native, "hides_its_layers", False):
+    if has_gradients:
         return ["grad-cam"]
     return ["occlusion"]
 

@@ -45,7 +45,6 @@ def from_bytes(content: bytes) -> "nn.Module":
                 module = freed
             else:
                 fix_batch_size(module, batch_size)
-                module.hides_its_layers = batch_size > 1  # they would show the filling, too
     module.declared = declarations(program)
     module.pt2_content = content  # a graph cannot be pickled
     return module

@@ -13,8 +13,6 @@ from xaudit.models.nn.batches import in_batches_of
 class TorchScript(nn.Module):
     """It has gradients and weights, but its layers take no hooks."""
 
-    hides_its_layers = True
-
     def __init__(self, script: torch.jit.ScriptModule) -> None:
         super().__init__()
         if not hasattr(script, "training"):  # freezing removes it

@@ -47,16 +47,12 @@ def unreadable_layer(network: object, name: str) -> str | None:
     if is_operator(name):
         return None
     layers = named_layers(network)
+    # The graph of an exported program keeps bare modules, only to hold its weights.
+    if name in layers and type(layers[name]) is not nn.Module:
+        return None
     if isinstance(network, nn.Module) and is_compiled(network):
-        # An exported program keeps its modules only to hold their weights.
-        is_compiled_module = name in dict(network.named_modules()) and (
-            name not in layers or type(layers[name]) is nn.Module
+        return (
+            f"it is compiled, so no layer '{name}' can be read. Name none, or the call of an "
+            "operator, such as 'convolution#3'."
         )
-        if is_compiled_module:
-            return (
-                f"its layer '{name}' is compiled, so its output cannot be read. Leave the layer "
-                "out, or name the call of an operator, such as 'convolution#3'."
-            )
-    if name not in layers:
-        return f"it has no layer '{name}'. {suggest(name, layers)}".rstrip()
-    return None
+    return f"it has no layer '{name}'. {suggest(name, layers)}".rstrip()

@@ -12,6 +12,8 @@ from torch import Tensor
 from xaudit.data.arrays import Floats
 
 _MOST_EXTRA_TOKENS = 16  # class and register tokens, which stand for no patch
+_MOST_OBLONG = 8  # a patch's longest side, in its shortest
+_LEAST_RESPONDING = 0.25  # of the cells, of which a network may mask many
 _FEW_CELLS = 16  # fewer can line up by chance, so that more is asked of them
 
 
@@ -85,16 +87,17 @@ class Grid:
         return upright.flip([2 + axis for axis in self.mirrored])
 
 
-def fit_grid(changes: Sequence[Tensor]) -> Grid | None:
+def fit_grid(changes: Sequence[Tensor], size: Sequence[int]) -> Grid | None:
     """The layout that best explains how an output changed, or None if it does not follow position.
 
     Args:
         changes: For each axis of the image, the squared change in the output as each of some equal
             slabs across that axis was disturbed: slabs × the output's shape.
+        size: That of the image.
     """
     shape = tuple(changes[0].shape[1:])
     if shape[0] > 1 and _holds_copies(changes[0]):
-        of_first = fit_grid([change[:, :1] for change in changes])
+        of_first = fit_grid([change[:, :1] for change in changes], size)
         return of_first and replace(of_first, shape=shape)
 
     long_axes = [axis for axis, side in enumerate(shape) if side > 1]
@@ -102,7 +105,7 @@ def fit_grid(changes: Sequence[Tensor]) -> Grid | None:
     best = None
     for channel_axis in [*long_axes, None]:
         places = None
-        for grid in _layouts(shape, channel_axis, image_axes=len(changes)):
+        for grid in _layouts(shape, channel_axis, size):
             if places is None:
                 places = _places(changes, channel_axis)
             if np.nanmax(np.abs(places), initial=0) < _BAR.travel / 4:
@@ -125,20 +128,29 @@ def _holds_copies(change: Tensor) -> bool:
     return bool(spread <= 1e-3 * change.max())
 
 
-def _layouts(shape: tuple[int, ...], channel_axis: int | None, image_axes: int) -> Iterator[Grid]:
+def _layouts(
+    shape: tuple[int, ...], channel_axis: int | None, size: Sequence[int]
+) -> Iterator[Grid]:
     """Every way to read the other axes: as those of the image, or as one row of tokens."""
-    sides = [shape[axis] for axis in _cell_axes(shape, channel_axis)]
-    readings = []
-    if 2 <= len(sides) <= image_axes:
-        readings.append((0, sides))
-    if len(sides) == 1 and channel_axis is not None:
-        if len(shape) >= image_axes + 2:  # a grid that has shrunk to a single row
-            readings.append((0, sides))
-        readings.extend(_token_readings(sides[0], image_axes))
-    for first, read_sides in readings:
-        padded = (*read_sides, *[1] * (image_axes - len(read_sides)))
-        for order in permutations(range(image_axes)):
+
+    def in_each_order(first: int, sides: list[int]) -> Iterator[Grid]:
+        padded = (*sides, *[1] * (len(size) - len(sides)))
+        for order in permutations(range(len(size))):
             yield Grid(shape, channel_axis, first, padded, order)
+
+    sides = [shape[axis] for axis in _cell_axes(shape, channel_axis)]
+    if 2 <= len(sides) <= len(size):
+        yield from in_each_order(0, sides)
+    if len(sides) != 1 or channel_axis is None:
+        return
+    if len(shape) >= len(size) + 2:  # a grid that has shrunk to a single row
+        yield from in_each_order(0, sides)
+    for first, patches in _token_readings(sides[0], image_axes=len(size)):
+        for grid in in_each_order(first, patches):
+            # Tokens that are stored window by window would pass for a grid of thin stripes.
+            patch = [side / cells for side, cells in zip(size, grid.cells, strict=True)]
+            if max(patch) <= _MOST_OBLONG * min(patch):
+                yield grid
 
 
 def _cell_axes(shape: tuple[int, ...], channel_axis: int | None) -> list[int]:
@@ -195,6 +207,8 @@ def _fit(grid: Grid, places: Floats) -> tuple[Grid, float] | None:
     cells = prod(grid.sides)
     observed = places[:, grid.first : grid.first + cells]
     responded = ~np.isnan(observed).any(axis=0)
+    if responded.mean() < _LEAST_RESPONDING:
+        return None
     indices = np.unravel_index(np.flatnonzero(responded), grid.sides)
 
     bar = _BAR_FOR_FEW if responded.sum() < _FEW_CELLS else _BAR
@@ -205,7 +219,7 @@ def _fit(grid: Grid, places: Floats) -> tuple[Grid, float] | None:
         if side == 1:
             continue
         index = indices[stored_axis]
-        if len(index) == 0 or index.min() == index.max():
+        if index.min() == index.max():
             return None
         expected = (index - index.mean()) / side
         place = observed[image_axis, responded]

@@ -17,7 +17,6 @@ from xaudit.xai_validation.nn.survey import Survey
 from xaudit.xai_validation.nn.taps import Site
 
 _CASES_TRIED = 3  # on one case, the network's head may happen to pass no gradient
-_LEAST_EVIDENCE = 0.01  # of the last branch's, for a branch beside it to be read as well
 
 
 @dataclass(frozen=True)
@@ -125,7 +124,7 @@ def _last_grids(survey: Survey) -> list[Site]:
     for site in survey.last_first():
         if any(survey.in_line(site, each) for each in chosen):
             continue
-        if chosen and survey.evidence(site) <= _LEAST_EVIDENCE * survey.evidence(chosen[0]):
+        if chosen and survey.is_negligible(site, beside=chosen[0]):
             continue
         grid = survey.grid(site)
         if grid is None or grid.resolved_axes < 2 or survey.holds_pixels(site):

@@ -47,9 +47,9 @@ class Probe:
         self._position = network.inputs.index(IMAGE)
         image = self._example[self._position]
         self._size = tuple(image.shape[2:])
-        signs = torch.randint(2, image.shape, generator=torch.Generator().manual_seed(0)) * 2 - 1
+        draws = torch.randn(image.shape, generator=torch.Generator().manual_seed(0))
         brightness_range = float(image.max() - image.min()) or 1.0
-        self._noise = signs.to(image) * brightness_range
+        self._noise = draws.to(image) * brightness_range
 
     def grid(self, site: Site) -> Grid | None:
         """The layout of a site's output, or None if it does not follow position."""
@@ -63,10 +63,10 @@ class Probe:
         if site not in self._changes:
             self._changes = self._slab_changes(self._with_earlier(site), _QUIET)
         changes = self._changes[site]
-        grid = fit_grid(changes)
-        is_mostly_silent = changes[0].sum(0).count_nonzero() < changes[0][0].numel() / 10
+        grid = fit_grid(changes, self._size)
+        is_mostly_silent = changes[0].sum(0).count_nonzero() < changes[0][0].numel() / 4
         if grid is None and is_mostly_silent:
-            return fit_grid(self._slab_changes([site], _LOUD)[site])
+            return fit_grid(self._slab_changes([site], _LOUD)[site], self._size)
         return grid
 
     def could_be_grid(self, site: Site) -> bool:

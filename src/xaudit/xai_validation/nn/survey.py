@@ -15,6 +15,8 @@ from xaudit.xai_validation.nn.probing import Probe
 from xaudit.xai_validation.nn.saturation import unsaturated
 from xaudit.xai_validation.nn.taps import Site, Wanted, gradients_at, run_tapped
 
+_NEGLIGIBLE = 0.01
+
 
 class Survey:
     """The sites of a network on one case.
@@ -76,9 +78,15 @@ class Survey:
         grid = self.grid(site)
         return grid is not None and bool(grid.arrange(self.gradients[site]).any())
 
-    def evidence(self, site: Site) -> float:
-        """How much of the score comes from this site, to first order."""
-        return float((self.gradients[site] * self.taps[site].activations).abs().sum())
+    def is_negligible(self, site: Site, beside: Site) -> bool:
+        """Whether a site hardly moves the score, both on this case and for any activations."""
+        return bool((self._weights(site) <= _NEGLIGIBLE * self._weights(beside)).all())
+
+    def _weights(self, site: Site) -> Tensor:
+        gradient = self.gradients[site]
+        return torch.stack(
+            [(gradient * self.taps[site].activations).abs().sum(), gradient.abs().sum()]
+        )
 
     def feeds(self, earlier: Site, later: Site) -> bool:
         """Whether one site's output is computed from the other's."""

@@ -49,7 +49,7 @@ def scrambled_attributions(
     """
     network = batch.network()
     module = network.module if explainer.reads == "native" else network.ready(batch.cases)
-    weight = next(module.parameters())
+    weight = next(iter(_weights(module).values()))
     example = network.as_taken([each.to(weight) for each in network.tensors(batch.cases[:1])])
     stages = _cascade(module, example, layers, seed)
 
