@@ -1,6 +1,7 @@
 """Users' code, named as "module:attribute"."""
 
 import importlib
+import os
 import sys
 import sysconfig
 from collections.abc import Callable, Collection, Iterator
@@ -22,6 +23,7 @@ _STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
 def import_object(path: str) -> Any:
     """The object that "module:attribute" names. Importing it runs the module's code."""
     module, _, attribute = path.partition(":")
+    _give_keras_a_backend()
     try:
         return reduce(getattr, attribute.split("."), importlib.import_module(module))
     except (Exception, SystemExit) as error:
@@ -31,6 +33,14 @@ def import_object(path: str) -> Any:
             f"Cannot import '{path}': {type(error).__name__}: {error}. Write it as "
             '"module:attribute", with the module installed or beside the spec.'
         ) from error
+
+
+def _give_keras_a_backend() -> None:
+    """The module may import Keras, which looks for TensorFlow unless it is told otherwise."""
+    if "keras" in sys.modules or not extras.is_installed("keras"):
+        return
+    if not extras.is_installed("tensorflow") and not extras.is_installed("jax"):
+        os.environ.setdefault("KERAS_BACKEND", "torch")
 
 
 @contextmanager

@@ -110,6 +110,13 @@ def test_a_folder_without_a_trained_head_is_refused(transformers, scans, tmp_pat
         loaded(saved(tmp_path / "base", model.vit, processor), scans)
 
 
+def test_a_folder_that_a_subclass_saved_is_refused(transformers, scans, tmp_path):
+    model, processor = vit(transformers)
+    model.__class__ = type("WithOwnPooling", (type(model),), {})
+    with pytest.raises(InputError, match="saved by the class 'WithOwnPooling'"):
+        loaded(saved(tmp_path / "vit", model, processor), scans)
+
+
 OWN_CODE = """
 from transformers import ViTForImageClassification
 

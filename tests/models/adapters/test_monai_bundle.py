@@ -8,6 +8,7 @@ import torch
 from vendors_models import LABELS, assert_explained, assert_scores, loaded
 
 from xaudit.errors import InputError
+from xaudit.models.adapters.formats import read_model_file
 from xaudit.models.nn.seeding import seeded
 
 NAMES = ("ill", "well")
@@ -118,6 +119,16 @@ def test_a_zip_file_with_code_of_its_own(network, scans, tmp_path):
     file = shutil.make_archive(tmp_path / "handed_over", "zip", tmp_path, "bundle")
     shutil.rmtree(folder)
     assert_scores(direct_call(network, scans), file, scans, names=NAMES, allow_pickle=True)
+
+
+def test_a_pretrained_architecture_keeps_its_own_scaling_without_a_download(tmp_path):
+    from torchvision.models import googlenet
+
+    # As `googlenet(weights="DEFAULT")` builds it.
+    network = googlenet(transform_input=True, aux_logits=False, init_weights=False)
+    named = {"_target_": "torchvision.models.googlenet", "weights": "DEFAULT"}
+    folder = bundle(tmp_path / "bundle", network, network_def=named)
+    assert read_model_file(folder, allow_pickle=True).transform_input
 
 
 @pytest.mark.parametrize(

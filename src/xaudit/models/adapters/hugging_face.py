@@ -70,6 +70,13 @@ def _load(folder: Path, *, trust_remote_code: bool) -> Any:
             f"{folder.name} has no weights for {listing(missing, most=4)}. "
             "Ask for the folder of the trained classifier, with its head."
         )
+    # A subclass may have had more layers, or another `forward`, than the class that stands in.
+    saved_by = model.config.architectures or []
+    if saved_by and not any(ancestor.__name__ in saved_by for ancestor in type(model).__mro__):
+        raise InputError(
+            f"{folder.name} was saved by the class {listing(saved_by)}, and lacks its code. "
+            'Open it in a module that has the class, and give `load = "module:attribute"`.'
+        )
     model.declared = _declared(model, _saved_processor(folder, trust_remote_code=trust_remote_code))
     return model
 

@@ -1,5 +1,6 @@
 """A MONAI bundle, as a folder or a zip file. Its configuration is code, so it needs consent."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from os.path import normpath
@@ -19,6 +20,12 @@ from xaudit.models.importing import importing_from
 
 MARKER = "configs/metadata.json"
 _CONFIGURATIONS = ("inference.json", "inference.yaml", "inference.yml")
+_TORCHVISIONS_WEIGHTS = re.compile("DEFAULT|IMAGENET")
+# What torchvision sets by itself when it is asked for pretrained weights.
+_AS_IF_PRETRAINED = {
+    "inception_v3": {"transform_input": True, "init_weights": False},
+    "googlenet": {"transform_input": True, "init_weights": False, "aux_logits": False},
+}
 _MOST_BYTES = 20 * 2**30  # of a zip file's content
 
 
@@ -82,10 +89,16 @@ def _parser(root: Path) -> Any:
 def _switch_off_downloads(configuration: Any) -> None:
     """Pretrained weights would be fetched, only for the bundle's own to replace them."""
     for component in _components(configuration):
-        if "pretrained" in component:
+        is_pretrained = bool(component.get("pretrained"))
+        if is_pretrained:
             component["pretrained"] = False
-        if isinstance(component.get("weights"), str):
+        if _TORCHVISIONS_WEIGHTS.search(str(component.get("weights"))):
+            is_pretrained = True
             component["weights"] = None
+        if is_pretrained:
+            name = component.get("model_name", _class_name(component))
+            for key, value in _AS_IF_PRETRAINED.get(name, {}).items():
+                component.setdefault(key, value)
 
 
 def _components(configuration: Any) -> list[dict[str, Any]]:
