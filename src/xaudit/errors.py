@@ -28,6 +28,10 @@ class NeedsConsent(InputError):
     """A model's file could run code. The message says why, and follows the file's name."""
 
 
+class RemoteError(Exception):
+    """A model in another process, or on a server, has failed. The message is its own."""
+
+
 class UnknownGeometry(Exception):
     """Nobody can say where a scan's pixels lie in a model's input, so no region can follow them."""
 

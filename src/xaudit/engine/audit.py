@@ -44,7 +44,8 @@ def run_audit(
         if any(candidate.on_torch for candidate in job.candidates.values()):
             manifest.hardware["device"] = str(runtime.device())
 
-    modules = ModulesUsed(spec, places)
+    natives = [each.model.native for each in job.candidates.values() if each.model]
+    modules = ModulesUsed(spec, places, natives)
     executor = Executor(job, settings, modules, progress, resume)
     if scheduler:
         files = inputs.read_by_workers()

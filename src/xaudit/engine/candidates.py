@@ -31,6 +31,7 @@ from xaudit.models.model import Model
 from xaudit.models.recipes.fit import inputs_of
 from xaudit.models.recipes.recipe import describe_recipe, make_recipe, resolve_recipe
 from xaudit.models.set_up import SetUp
+from xaudit.models.spec import ModelSpec
 from xaudit.record.record import ModelInfo, SetUpInfo
 from xaudit.xai_validation.attribution import Explainer
 from xaudit.xai_validation.explainers.registry import resolve_explainer
@@ -172,13 +173,21 @@ def _fitted(name: str, spec: Spec, cohort: Cohort, folder: Path) -> Candidate:
         background = _read_background(table, like=cohort.table[list(model.features)])
     return Candidate(
         name=name,
-        description=f"a fitted model ({function_name(model.native)})",
+        description=f"a fitted model ({_whereabouts(given, model)})",
         features=model.features,
         explainers=_explainers(named, folder),
         model=model,
         background=background,
         on_torch=has_gradients,
     )
+
+
+def _whereabouts(given: ModelSpec, model: Model) -> str:
+    if given.url is not None:
+        return "on a server"
+    if given.python is not None:
+        return "in another environment"
+    return function_name(model.native)
 
 
 def _default_explainers(

@@ -69,6 +69,10 @@ class AuditOptions(Options, ScanOptions, total=False):
     tune: Mapping[str, Sequence[Any]]
     prepare: bool
     allow_pickle: bool
+    python: str | PathLike[str]
+    token_env: str
+    timeout: float
+    batch_size: int
     weights: str | PathLike[str]
     image: Mapping[str, Any]
     preprocess: str | Callable[[Any], Any]

@@ -77,14 +77,22 @@ def _model_tables(models: Mapping[str, Any], keys: dict[str, Any]) -> dict[str, 
     explainers = keys.get("explainers")
     if isinstance(explainers, str) or callable(explainers):
         keys["explainers"] = [explainers]
-    kinds = {name: "recipe" if _is_recipe(model) else "load" for name, model in models.items()}
+    kinds = {name: _kind(model, keys) for name, model in models.items()}
     tables = {}
     for name, kind in kinds.items():
         # Among models of both kinds, each takes the keys that apply to it.
         other_kinds = set(kinds.values()) - {kind}
-        foreign = {key for other in other_kinds for key in ONLY_WITH[other]}
+        foreign = {key for other in other_kinds for key in ONLY_WITH[other]} - ONLY_WITH[kind]
         tables[name] = {kind: models[name]} | {key: keys[key] for key in keys.keys() - foreign}
     return tables
+
+
+def _kind(model: Any, keys: Mapping[str, Any]) -> str:
+    """The key of a spec that would name it."""
+    if isinstance(model, str) and model.startswith(("http://", "https://")):
+        return "url"
+    is_elsewhere = "python" in keys  # and so cannot be imported here
+    return "load" if is_elsewhere or not _is_recipe(model) else "recipe"
 
 
 def _is_recipe(model: Any) -> bool:

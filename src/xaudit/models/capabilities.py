@@ -181,6 +181,12 @@ class NamesItsMethod(Protocol):
 
 
 @runtime_checkable
+class RunsElsewhere(Protocol):
+    def module_files(self) -> list[Path]:
+        """The code beside the spec that its own process has imported."""
+
+
+@runtime_checkable
 class RunsOnTorch(Protocol):
     @property
     def on_torch(self) -> bool:

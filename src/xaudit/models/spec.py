@@ -8,23 +8,21 @@ from pydantic import Field, FiniteFloat, model_validator
 from xaudit.data.spec import NamesFiles, Section, Text
 from xaudit.models.view.image_spec import ImageSpec
 
-# The keys that mean something only beside `recipe`, and those only beside `load`.
+_OF_A_FITTED_MODEL = {
+    "classes",
+    "background",
+    "image",
+    "preprocess",
+    "reference",
+    "reference_tolerance",
+    "output",
+    "output_key",
+}
+# The keys that mean something only beside some of `recipe`, `load` and `url`.
 ONLY_WITH = {
     "recipe": {"params", "tune", "prepare", "seed"},
-    "load": {
-        "classes",
-        "allow_pickle",
-        "background",
-        "weights",
-        "image",
-        "preprocess",
-        "reference",
-        "reference_tolerance",
-        "output",
-        "output_key",
-        "layer",
-        "missing_value",
-    },
+    "load": _OF_A_FITTED_MODEL | {"allow_pickle", "weights", "python", "layer", "missing_value"},
+    "url": _OF_A_FITTED_MODEL | {"token_env", "timeout", "batch_size"},
 }
 
 
@@ -42,6 +40,11 @@ class ModelSpec(Section):
     classes: list[Text] | None = None
     allow_pickle: bool = False
     background: Annotated[Any, NamesFiles] = None
+    python: Path | None = None
+    url: str | None = None
+    token_env: str | None = None
+    timeout: float = Field(60, gt=0, le=3600)
+    batch_size: int | None = Field(None, ge=1)
     weights: Path | None = None
     image: ImageSpec | None = None
     preprocess: Any = None
@@ -59,10 +62,13 @@ class ModelSpec(Section):
 
     @model_validator(mode="after")
     def _recipe_or_load(self) -> "ModelSpec":
-        if (self.recipe is None) == (self.load is None):
-            raise ValueError("give either `recipe`, to train a model, or `load`, for a fitted one")
-        absent = "recipe" if self.recipe is None else "load"
-        stray = ONLY_WITH[absent] & self.model_fields_set
-        if stray:
-            raise ValueError(f"`{min(stray)}` applies only with `{absent}`")
+        kinds = [kind for kind in ONLY_WITH if getattr(self, kind) is not None]
+        if len(kinds) != 1:
+            raise ValueError(
+                "give either `recipe`, to train a model, or `load` or `url`, for a fitted one"
+            )
+        for kind, keys in ONLY_WITH.items():
+            stray = (keys & self.model_fields_set) - ONLY_WITH[kinds[0]]
+            if stray:
+                raise ValueError(f"`{min(stray)}` applies only with `{kind}`")
         return self

@@ -7,6 +7,7 @@ from pathlib import Path
 from xaudit.engine.inputs.input_file import MODULE, InputFile, Inputs, Places
 from xaudit.engine.spec import ScoreSpec, Spec
 from xaudit.engine.users_checks import named_checks
+from xaudit.models.capabilities import RunsElsewhere, has
 from xaudit.models.importing import file_of, imported_from, locate_module
 
 _WITHIN = "./"  # begins a path that stands for a module's name
@@ -42,14 +43,21 @@ def locate_modules(roles: Iterable[str], places: Places) -> Iterator[InputFile]:
 class ModulesUsed:
     """The user's modules behind a run's results. A model may import more once it is called."""
 
-    def __init__(self, spec: Spec, places: Places) -> None:
+    def __init__(self, spec: Spec, places: Places, natives: Iterable[object] = ()) -> None:
+        self._elsewhere = [native for native in natives if has(native, RunsElsewhere)]
         self._spec = spec
         self._places = places
         self._behind_cached_results: dict[str, str] = {}
 
     def digests(self) -> dict[str, str]:
-        imported = Inputs(module_files(self._spec, self._places))
-        return self._behind_cached_results | imported.digests()
+        files = module_files(self._spec, self._places)
+        folder = self._places.spec.resolve()
+        for native in self._elsewhere:
+            for path in native.module_files():
+                files.append(
+                    InputFile(MODULE + _WITHIN + path.relative_to(folder).as_posix(), path)
+                )
+        return self._behind_cached_results | Inputs(files).digests()
 
     def adopt(self, digests: dict[str, str]) -> bool:
         """Count in the modules behind a cached result, unless one of them has changed since."""

@@ -99,8 +99,8 @@ def _code_named(spec: Mapping[str, Any]) -> dict[str, Any]:
     for table in ("evaluation", "explanations"):
         named[f"{table}.checks"] = spec.get(table, {}).get("checks")
     for name, model in spec.get("models", {}).items():
-        for key in ("recipe", "load", "explainers"):
-            named[f"models.{name}.{key}"] = model[key]
+        for key in ("recipe", "load", "url", "preprocess", "explainers"):
+            named[f"models.{name}.{key}"] = model.get(key)
     return {key: value for key, value in named.items() if value}
 
 

@@ -23,6 +23,8 @@ class Declared:
     features: Sequence[str] | None = None  # its table's columns, in order
     text_features: Sequence[str] = ()  # those that it takes as text, even if they hold digits
     keeps_missing_value: bool = True  # whether it still knows which number it took as missing
+    by_position: bool = False  # whether it ignores the names of a table's columns
+    notes: tuple[str, ...] = ()  # for the report, on how it is run
     # Keys of `image` that the model cannot run without, such as `channels` or `channels_last`.
     layout: Mapping[str, Any] = field(default_factory=dict)
     # Keys of `image` that say how a scan was prepared for it, such as `resize` or `mean`.

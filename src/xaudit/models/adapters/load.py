@@ -13,6 +13,9 @@ from xaudit.data.images.scan import IMAGE
 from xaudit.errors import InputError
 from xaudit.models.adapters import mlflow_folder, objects, weights
 from xaudit.models.adapters.declared import Declared
+from xaudit.models.adapters.elsewhere.connection import require_safe
+from xaudit.models.adapters.elsewhere.process import in_other_python
+from xaudit.models.adapters.elsewhere.served import served
 from xaudit.models.adapters.estimator import from_estimator, from_table_call
 from xaudit.models.adapters.formats import file_within, format_of, read_model_file
 from xaudit.models.adapters.matching import match_features
@@ -25,6 +28,7 @@ from xaudit.models.capabilities import GivesProbabilities, HasLayers, KnowsFeatu
 from xaudit.models.importing import import_object
 from xaudit.models.model import Model
 from xaudit.models.pipelines import fitted_part
+from xaudit.models.set_up import SetUp
 from xaudit.models.spec import ModelSpec
 
 _TIMM = "timm:"
@@ -47,6 +51,10 @@ def model_file(load: object, folder: Path) -> Path | None:
 
 def require_loaders(spec: ModelSpec, folder: Path) -> None:
     """Refuse a fitted model whose file or weights need a missing extra. No file is read."""
+    if spec.url is not None:
+        require_safe(spec.url)
+    if spec.python is not None:
+        return  # its own environment opens it
     path = model_file(spec.load, folder)
     if path is not None and (file_format := format_of(path)):
         file_format.require_libraries(path)
@@ -57,8 +65,12 @@ def require_loaders(spec: ModelSpec, folder: Path) -> None:
 def load_model(spec: ModelSpec, cohort: Cohort, folder: Path) -> Model:
     """The fitted model of `spec`, for this cohort. Its paths start from `folder`."""
     require_loaders(spec, folder)
-    native = _native_model(spec, folder)
-    declared = _declared(native, model_file(spec.load, folder))
+    if spec.url is not None or spec.python is not None:
+        native, spec = _elsewhere(spec, cohort, folder)
+        declared = native.declared
+    else:
+        native = _native_model(spec, folder)
+        declared = _declared(native, model_file(spec.load, folder))
     native = objects.runnable(native)
     if spec.preprocess is not None and has(native, GivesProbabilities):
         native = OnArrays(native)
@@ -78,7 +90,16 @@ def load_model(spec: ModelSpec, cohort: Cohort, folder: Path) -> Model:
     if declared.threshold is not None and model.class_count == 2:
         threshold = on_positive_class(declared.threshold, positive_output=1, columns=model.columns)
         model = replace(model, threshold=threshold)
-    return model
+    by_position = model.by_position or declared.by_position
+    return replace(model, by_position=by_position, set_up=SetUp(declared.notes) + model.set_up)
+
+
+def _elsewhere(spec: ModelSpec, cohort: Cohort, folder: Path) -> tuple[Any, ModelSpec]:
+    """The stand-in for a model that runs elsewhere, and what is left to do of its spec."""
+    if spec.url is not None:
+        return served(spec, cohort), spec.model_copy(update={"output_key": None})
+    native, preprocess = in_other_python(spec, model_file(spec.load, folder), cohort, folder)
+    return native, spec.model_copy(update={"preprocess": preprocess})
 
 
 def _declared(native: object, path: Path | None) -> Declared:

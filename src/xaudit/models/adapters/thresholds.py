@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 
 from xaudit.data.arrays import Floats, Ints, Mask
 from xaudit.errors import InputError
-from xaudit.models.capabilities import Decides, GivesProbabilities, has
+from xaudit.models.capabilities import Decides, GivesProbabilities, RunsElsewhere, has
 from xaudit.models.model import Model
 from xaudit.models.pipelines import comes_from, fitted_part
 from xaudit.models.selection import in_row_order
@@ -50,7 +50,10 @@ def with_own_threshold(model: Model, cases: pd.DataFrame) -> Model:
     estimator = fitted_part(model.native) if ismethod(model.native) else model.native
     decider = _decider(estimator)
     if not isinstance(decider, FixedThresholdClassifier | TunedThresholdClassifierCV):
-        if comes_from(decider, *_WITHOUT_THRESHOLDS) or not has(estimator, Decides):
+        could_have_one = has(decider, RunsElsewhere) or not comes_from(
+            decider, *_WITHOUT_THRESHOLDS
+        )
+        if not could_have_one or not has(estimator, Decides):
             return model
         threshold = _shown_by_decisions(estimator, model, cases)
     elif decider.response_method == "decision_function" or not has(decider, GivesProbabilities):
