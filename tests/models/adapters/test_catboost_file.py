@@ -55,3 +55,18 @@ def test_empty_cells_in_a_category_and_a_regressor_are_refused():
     regressor = CatBoostRegressor(**SMALL).fit(TABLE[["age"]], LABELS)
     with pytest.raises(InputError, match="'RMSE', so it is no classifier"):
         loaded(regressor, TABLE)
+
+
+@pytest.mark.parametrize("levels", [[False, True], ["False", "True"], ["0.0", "1.0"]])
+@pytest.mark.parametrize("as_read", [bool, float])
+def test_levels_are_given_back_the_spelling_that_a_file_took_from_them(levels, as_read):
+    is_carrier = TABLE["apoe"] == "e4"
+    table = TABLE.assign(apoe=np.array(levels)[is_carrier * 1])
+    model = CatBoostClassifier(**SMALL, cat_features=["apoe"]).fit(table, LABELS)
+    scores = scores_of(model, table.assign(apoe=is_carrier.astype(as_read)))
+    assert scores == pytest.approx(model.predict_proba(table))
+
+
+def test_a_column_in_which_it_knows_no_level_is_refused():
+    with pytest.raises(InputError, match="knows none of the levels in column 'apoe'"):
+        loaded(fitted(), TABLE.assign(apoe=TABLE["apoe"].str.upper()))

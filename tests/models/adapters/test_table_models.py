@@ -6,6 +6,8 @@ from sklearn.ensemble import VotingClassifier
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from xgboost import XGBClassifier
 
+from xaudit.errors import InputError
+
 TABLE, LABELS = patients()
 LIGHTGBM = LGBMClassifier(
     n_estimators=5, min_child_samples=5, min_data_per_group=5, verbose=-1, n_jobs=1
@@ -27,3 +29,9 @@ def test_a_booster_inside_a_wrapper_gets_its_categories(wrapper):
     wrapper.fit(TABLE, LABELS)
     scores = scores_of(wrapper, as_in_a_csv(TABLE).iloc[:, ::-1])
     assert scores == pytest.approx(wrapper.predict_proba(TABLE), abs=1e-6)
+
+
+@pytest.mark.parametrize("booster", [LIGHTGBM, XGBOOST], ids=["lightgbm", "xgboost"])
+def test_one_that_was_never_fitted_is_refused(booster):
+    with pytest.raises(InputError, match="has not been fitted"):
+        scores_of(booster, TABLE)

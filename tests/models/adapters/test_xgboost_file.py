@@ -131,3 +131,10 @@ def test_a_booster_of_regression_must_be_told_what_it_gives():
         loaded(booster, NUMBERS)
     risks = scores_of(booster, NUMBERS, output="logits")[:, 1]
     assert risks == pytest.approx(expit(booster.inplace_predict(NUMBERS)), abs=1e-6)
+
+
+def test_a_linear_booster():
+    model = XGBClassifier(n_estimators=3, booster="gblinear").fit(NUMBERS, LABELS)
+    assert scores_of(model.get_booster(), NUMBERS) == pytest.approx(
+        model.predict_proba(NUMBERS), abs=1e-6
+    )

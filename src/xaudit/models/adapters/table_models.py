@@ -53,6 +53,7 @@ def table_call(
     if has(native, HasLayers) or declared.inputs:
         return None
     if library := _library_of(model):
+        _require_fitted(model)
         return _BY_LIBRARY[library](model, declared, spec, table)
 
     has_only_margins = margins.gives_only_margins(model)
@@ -71,6 +72,11 @@ def _library_of(model: object) -> str | None:
     """A vendor's own subclass may predict in any way, so only the library's classes count."""
     library = type(model).__module__.partition(".")[0]
     return library if library in _BY_LIBRARY else None
+
+
+def _require_fitted(model: Any) -> None:
+    if hasattr(model, "__sklearn_is_fitted__") and not model.__sklearn_is_fitted__():
+        raise InputError("it has not been fitted. To train an estimator, name it as `recipe`.")
 
 
 def _given_the_same_table(model: Any) -> Iterator[Any]:

@@ -79,8 +79,10 @@ def table_call(model: Any, declared: Declared, spec: ModelSpec, table: pd.DataFr
 def _predict(model: Any, as_logits: bool, table: pd.DataFrame) -> Floats:
     if hasattr(model, "get_booster"):
         return model.predict(table, output_margin=as_logits)
-    predict_type = "margin" if as_logits else "value"
-    return model.inplace_predict(table, predict_type=predict_type, validate_features=False)
+    from xgboost import DMatrix
+
+    cases = DMatrix(table, enable_categorical=True)
+    return model.predict(cases, output_margin=as_logits, validate_features=False)
 
 
 def _conversions(booster: "Booster", call: TableCall, table: pd.DataFrame) -> dict[str, Conversion]:
