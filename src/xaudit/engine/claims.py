@@ -1,6 +1,7 @@
 """Claims, in whichever form they come, become a record of verdicts."""
 
 import re
+import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +19,7 @@ from xaudit.errors import InputError
 from xaudit.record.folder import sha256
 from xaudit.record.record import Record, Results
 from xaudit.verdicts.claims.formats import caret, scikit_learn
-from xaudit.verdicts.claims.formats.cells import read_cells
+from xaudit.verdicts.claims.formats.results_table import read_table
 from xaudit.verdicts.claims.judge import judge
 from xaudit.verdicts.claims.stated import Claims, StatedSet
 
@@ -77,7 +78,7 @@ def _from_memory(stated: Mapping[str, Any] | pd.DataFrame, classes: list[str]) -
     if not isinstance(frame.index, pd.RangeIndex):
         frame = frame.reset_index(allow_duplicates=True)
     with _about("The table"):
-        return read_cells(frame, classes)
+        return read_table(frame, classes)
 
 
 def _from_file(path: Path, classes: list[str]) -> Mapping[str, Any]:
@@ -88,16 +89,18 @@ def _from_file(path: Path, classes: list[str]) -> Mapping[str, Any]:
     if path.suffix.lower() in SPREADSHEETS:
         frame = read_file(path).frame
         with _about(path):
-            return read_cells(frame, classes)
-    text = decode(path.read_bytes(), path, encoding=None)
-    if _TOML_KEY.search(text):
-        return read_toml(path)
-    return _from_text(text, path, classes)
+            return read_table(frame, classes)
+    return _from_text(decode(path.read_bytes(), path, encoding=None), path, classes)
 
 
 def _from_text(text: str, origin: Path, classes: list[str]) -> Mapping[str, Any]:
     if len(text) > _MAX_BYTES:
         raise InputError(f"{origin} is over the limit of 10 MiB for a table of results.")
+    if _TOML_KEY.search(text):
+        try:
+            return tomllib.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{origin} is not valid TOML: {error}") from error
     # Web pages and word processors turn spaces into ones that do not break.
     text = text.replace("\N{NO-BREAK SPACE}", " ")
     lines = [_OUTPUT_MARK.sub("", line) for line in text.splitlines()]
@@ -109,7 +112,7 @@ def _from_text(text: str, origin: Path, classes: list[str]) -> Mapping[str, Any]
     cells, _ = read_delimited(text.encode(), origin, encoding=None)
     frame = under_header(cells, origin)
     with _about(origin):
-        return read_cells(frame, classes)
+        return read_table(frame, classes)
 
 
 @contextmanager

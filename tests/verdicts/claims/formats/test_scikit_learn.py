@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -58,10 +60,23 @@ def test_the_report_as_a_dict_and_as_the_tables_made_of_it(tmp_path):
     frame.to_csv(tmp_path / "by_column.csv")
     frame.T.to_csv(tmp_path / "by_row.csv")
     frame.T.round(2).to_excel(tmp_path / "rounded.xlsx")
-    for stated in (report, frame, frame.T, *tmp_path.iterdir()):
+    for stated in (report, frame, frame.T, str(frame.T), *tmp_path.iterdir()):
         assert verdicts(stated) == ["consistent"] * 16
     report["1"]["recall"] = 0.875
     assert "impossible" in verdicts(report)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        REPORT.title(),
+        re.sub(" +", " ", REPORT),
+        re.sub(" {2,}", "\t", re.sub("(?m)^ +", "", REPORT)),
+    ],
+    ids=["capitals", "single spaces", "tabs"],
+)
+def test_a_report_as_a_paper_shows_it(text):
+    assert verdicts(text) == ["consistent"] * 16
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

@@ -24,7 +24,7 @@ _SUPPORT = re.compile(r"\d{1,30}(\.\d+)?")
 class _Row(NamedTuple):
     name: str
     figures: list[str]
-    support: int
+    support: int | None
 
 
 def is_report(lines: list[str]) -> bool:
@@ -55,7 +55,7 @@ def read_report(lines: list[str]) -> dict[str, Any]:
             raise InputError(f"the class '{name}' has two rows. Give each class its own name.")
         else:
             about = {"class": name}
-            counts[name] = support
+            counts[name] = support or 0
         for metric, value in zip(METRICS, figures, strict=True):
             if value != "nan":
                 claims.append(
@@ -64,7 +64,7 @@ def read_report(lines: list[str]) -> dict[str, Any]:
 
     if not counts:
         raise InputError("the classification report has no row for a class. Paste all of it.")
-    for total in totals:
+    for total in filter(None, totals):
         require_total(counts, total)
     # scikit-learn prints the micro average, in place of accuracy, if classes are left out or overlap.
     partial = len(counts) == 1 or any(row.name in ("micro avg", SAMPLES) for row in rows)
@@ -91,8 +91,9 @@ def whole_support(text: str, row: str) -> int:
 
 
 def _is_header(line: str) -> bool:
-    # Columns parted by tabs come from a spreadsheet, and are read as a table.
-    return line.split()[-len(_HEADER) :] == _HEADER and "\t" not in line
+    # With a cell for each column between tabs, it comes from a spreadsheet and is read as a table.
+    is_table = line.count("\t") >= len(_HEADER)
+    return line.lower().split()[-len(_HEADER) :] == _HEADER and not is_table
 
 
 def _rows(lines: list[str]) -> Iterator[_Row]:
@@ -102,7 +103,7 @@ def _rows(lines: list[str]) -> Iterator[_Row]:
         row = _row(line)
         if row is None:
             other_line = other_line or line.strip()
-            if line.strip().startswith(tuple(AVERAGES)):
+            if line.strip().lower().startswith(tuple(AVERAGES)):
                 raise InputError(_unreadable(line.strip()))
         elif other_line:
             raise InputError(_unreadable(other_line))
@@ -119,9 +120,13 @@ def _unreadable(line: str) -> str:
 def _row(line: str) -> _Row | None:
     for figure_count in (len(METRICS), 1):
         name, *numbers = line.strip().rsplit(maxsplit=figure_count + 1)
-        if len(numbers) <= figure_count or (figure_count == 1 and name != "accuracy"):
+        if len(numbers) <= figure_count or (figure_count == 1 and name.lower() != "accuracy"):
             continue
         *figures, support = numbers
         if all(map(_FIGURE.fullmatch, figures)) and _SUPPORT.fullmatch(support):
+            if name == "accuracy" and set(figures) == {support}:  # as a DataFrame prints it
+                return _Row(name, [support], None)
+            if name.lower() in AVERAGES:
+                name = name.lower()
             return _Row(name, figures, whole_support(support, name))
     return None

@@ -86,11 +86,27 @@ def test_two_rows_are_never_taken_for_one_matrix(text):
     assert verdicts(text) == ["consistent"] * 2
 
 
+def test_subgroups_are_not_classes():
+    text = "Group,Sensitivity,Specificity,Support\nmale,0.90,0.80,100\nfemale,0.80,0.70,200\n"
+    assert verdicts(text) == ["consistent"] * 4
+
+
+def test_a_repeated_row_keeps_its_figures_together():
+    text = "Model,Accuracy,Recall\nVGG,0.9,\nVGG,0.8,0.7\n"
+    assert [claim[0] for claim in read(text)] == ["VGG", "VGG (2)", "VGG (2)"]
+
+
+@pytest.mark.parametrize("text", ["Accuracy,0.85\nRecall,0.8\n", "Accuracy: 0.85\nRecall: 0.8\n"])
+def test_a_list_without_a_header_keeps_its_first_line(text):
+    assert read(text) == [(None, "accuracy", "0.85"), (None, "recall", "0.8")]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("age,sex\n70,f\n", "needs measures such as accuracy"),
         ("Model,Accuracy\nVGG,good\n", "'good', under 'Accuracy', is not one figure"),
+        ("Stage,Precision,n\nI,0.9,10\nII,0.8,20\n", "Head the column 'Stage' with `class`"),
         ("Model,Accuracy\nVGG,-\n", "holds no figure"),
         ("Model,Recall,Recall\nVGG,0.9,0.8\n", "has 'Recall' twice"),
         ("Class,Recall,n\nAD,0.9,10\nCN,0.9,10\nAD,0.9,20\n", "10 cases in one row and 20"),
