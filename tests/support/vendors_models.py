@@ -53,6 +53,8 @@ def assert_scores(expected, load, images=None, table=None, **keys):
 def assert_explained(explainer, load, X, y=LABELS, **options):
     """An audit with no word about explainers uses this one, and no check of it crashes."""
     result = xaudit.audit(load, X, y, **QUICK | options)
-    assert [finding for finding in result.findings if finding.status == "error"] == []
-    assert result.finding("faithfulness", explainer=explainer).status == "ok"
+    crashed = [finding for finding in result.findings if finding.status == "error"]
+    assert not crashed, crashed
+    faithfulness = result.finding("faithfulness", explainer=explainer)
+    assert faithfulness.status == "ok", faithfulness.reason
     return result
