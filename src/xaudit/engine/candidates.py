@@ -17,6 +17,7 @@ from xaudit.data.spec import Source
 from xaudit.data.splits import Fold
 from xaudit.data.tables.table import Table
 from xaudit.data.tables.visits import HISTORY
+from xaudit.data.trained_on import Overlap
 from xaudit.engine.arrays import as_frame
 from xaudit.engine.inputs.models import is_built_in, with_backbones_located
 from xaudit.engine.models_of_identifiers import naming_left_out, require_all_inputs
@@ -52,6 +53,7 @@ class Candidate:
     trainer: Trainer | None = None
     model: Model | None = None
     background: pd.DataFrame | None = None
+    overlap: Overlap | None = None  # of the cases with its `trained_on`
     built_in: bool = False  # whether it runs none of the user's code
     on_torch: bool = False
 
@@ -59,6 +61,10 @@ class Candidate:
     def light(self) -> bool:
         """Whether its folds can be fitted side by side in one process."""
         return self.built_in and not self.on_torch
+
+    def columns_of(self, cohort: Cohort) -> list[str]:
+        """Its features, without the scans and the earlier visits."""
+        return [name for name in self.features if name in cohort.table]
 
     def folds(self, design: Design) -> list[Fold]:
         """A fitted model is scored once, on every case that is not set aside for training."""

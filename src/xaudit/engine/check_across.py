@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from xaudit.engine.check_predictions import as_judged
 from xaudit.engine.job import Job
 from xaudit.engine.run_checks import Runner
@@ -13,6 +15,7 @@ from xaudit.evaluation.targets import (
     ModelsOnCohorts,
     TestedCohort,
     TestedSplit,
+    TrainedOn,
     Transfer,
 )
 from xaudit.xai_validation.targets import ExplainerOnCohorts, Profile
@@ -66,10 +69,16 @@ def _check_split(runner: Runner, job: Job, split: TestedSplit) -> None:
     """Folds that were drawn for the recipes say nothing of what a fitted model was trained on."""
     tested_so = []
     for name, candidate in job.candidates.items():
+        if candidate.overlap is not None:
+            tested = np.concatenate([fold.test for fold in candidate.folds(split.design)])
+            target = TrainedOn(
+                job.cohort, tested, candidate.columns_of(job.cohort), candidate.overlap
+            )
+            runner.about(model=name).run(target, job.spec.evaluation)
         if candidate.trainer or not split.design.generated:
             tested_so.append(name)
-        else:
-            reason = "the model came fitted, and its training cases are not known"
+        elif candidate.overlap is None:
+            reason = "the model came fitted, and no `trained_on` gives its training cases"
             runner.about(model=name).could_not_run(TestedSplit, "not_run", reason)
     runner.speaking_for(tested_so).run(split, job.spec.evaluation)
 

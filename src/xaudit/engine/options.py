@@ -76,6 +76,7 @@ class AuditOptions(Options, ScanOptions, total=False):
     weights: str | PathLike[str]
     image: Mapping[str, Any]
     preprocess: str | Callable[[Any], Any]
+    trained_on: str | PathLike[str] | ArrayLike | None
     reference: str | ArrayLike | Mapping[Any, str | ArrayLike]
     reference_tolerance: float
     output: Literal["logits", "probabilities"]

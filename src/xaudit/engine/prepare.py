@@ -9,10 +9,11 @@ from typing import Any
 
 from xaudit import extras, seeds
 from xaudit.data.build_cohort import build_cohort
-from xaudit.data.cohort import Cohort
+from xaudit.data.cohort import MAIN, Cohort
 from xaudit.data.pooling import pooled_groups
 from xaudit.data.spec import DataSpec
 from xaudit.data.tables.table import Table
+from xaudit.data.trained_on import find_overlap
 from xaudit.engine.candidates import Candidate, resolve
 from xaudit.engine.inputs.input_file import Places
 from xaudit.engine.job import Job
@@ -93,11 +94,9 @@ def prepare(spec: Spec, places: Places) -> Job:
     candidates = {}
     for name in spec.models:
         with about_model(name):
-            candidates[name] = resolve(name, spec, cohort, folder)
-            if spec.models[name].reference is not None:
-                candidates[name] = _confirmed(
-                    candidates[name], spec, cohort, places.data.absolute()
-                )
+            candidate = resolve(name, spec, cohort, folder)
+            candidate = _confirmed(candidate, spec, cohort, places.data.absolute())
+            candidates[name] = _with_overlap(candidate, spec, cohort, places)
 
     spec = _with_default_protocol(spec, candidates.values())
     trains = any(candidate.trainer for candidate in candidates.values())
@@ -106,15 +105,27 @@ def prepare(spec: Spec, places: Places) -> Job:
 
 
 def _confirmed(candidate: Candidate, spec: Spec, cohort: Cohort, data_folder: Path) -> Candidate:
+    given = spec.models[candidate.name]
+    if candidate.model is None or given.reference is None:
+        return candidate
     from xaudit.engine.proof.confirm import confirmed
 
-    given = spec.models[candidate.name]
-    assert candidate.model is not None and given.reference is not None
     table = Table(spec.data, data_folder)
     in_table = ~cohort.sources.isin(list(spec.cohorts))
     readings = read_reference(given.reference, table, cohort, in_table, given.reference_tolerance)
     model = confirmed(candidate.model, cohort, readings, has_own_steps=given.preprocess is not None)
     return replace(candidate, model=model)
+
+
+def _with_overlap(candidate: Candidate, spec: Spec, cohort: Cohort, places: Places) -> Candidate:
+    given = spec.models[candidate.name].trained_on
+    if given is None:
+        return candidate
+    sources = {MAIN: spec.data, **spec.cohorts}
+    tables = {name: Table(source, places.data.absolute()) for name, source in sources.items()}
+    features = candidate.columns_of(cohort)
+    overlap = find_overlap(given, spec.data, tables, cohort, features, places.spec.absolute())
+    return replace(candidate, overlap=overlap)
 
 
 def _require_libraries(spec: Spec, folder: Path) -> None:

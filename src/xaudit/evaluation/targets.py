@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from xaudit.data.arrays import Ints
 from xaudit.data.cohort import Cohort
 from xaudit.evaluation.predictions import Predictions
 from xaudit.evaluation.settings import Leakage, Protocol
 from xaudit.record.finding import Finding
 
 if TYPE_CHECKING:
+    from xaudit.data.trained_on import Overlap
     from xaudit.evaluation.protocols.design import Design
     from xaudit.evaluation.protocols.trial import Trial
 
@@ -35,6 +37,16 @@ class TestedCohort:
 
 class TestedSplit(TestedCohort):
     """The same, for checks of what lies on both sides. They speak only for the models so tested."""
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedOn:
+    """The cases of one cohort on which a fitted model is tested, against its `trained_on`."""
+
+    cohort: Cohort
+    tested: Ints  # positions in the cohort
+    features: Sequence[str]  # the columns of its table that the model takes
+    overlap: "Overlap"
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, FiniteFloat, model_validator
+import numpy as np
+from pydantic import BeforeValidator, Field, FiniteFloat, model_validator
 
 from xaudit.data.spec import NamesFiles, Section, Text
 from xaudit.models.view.image_spec import ImageSpec
@@ -13,6 +14,7 @@ _OF_A_FITTED_MODEL = {
     "background",
     "image",
     "preprocess",
+    "trained_on",
     "reference",
     "reference_tolerance",
     "output",
@@ -24,6 +26,13 @@ ONLY_WITH = {
     "load": _OF_A_FITTED_MODEL | {"allow_pickle", "weights", "python", "layer", "missing_value"},
     "url": _OF_A_FITTED_MODEL | {"token_env", "timeout", "batch_size"},
 }
+
+
+def _without_text(value: object) -> object:
+    """A list of IDs becomes an array, of which a run folder records only that it is one."""
+    if isinstance(value, list | tuple | set):
+        return np.array(list(value))
+    return value
 
 
 class ModelSpec(Section):
@@ -48,6 +57,7 @@ class ModelSpec(Section):
     weights: Path | None = None
     image: ImageSpec | None = None
     preprocess: Any = None
+    trained_on: Annotated[Any, BeforeValidator(_without_text), NamesFiles] = None
     reference: str | Annotated[dict[Text, str], Field(min_length=1)] | None = None
     reference_tolerance: float | None = Field(None, gt=0, le=0.05)
     output: Literal["logits", "probabilities"] | None = None

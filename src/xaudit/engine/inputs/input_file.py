@@ -1,5 +1,6 @@
 """The files that a run reads, and where a spec's paths start."""
 
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from types import ModuleType
 
+from xaudit.data.images.file_names import is_image
 from xaudit.record.folder import sha256
 
 MODULE = "module "  # begins the role of a module's file
@@ -28,7 +30,13 @@ class InputFile:
 
     @cached_property
     def digest(self) -> str:
-        return sha256(self.path)
+        if not self.path.is_dir():
+            return sha256(self.path)
+        # A folder of scans gets one digest, since their names could identify someone.
+        digests = sorted(
+            sha256(file) for file in self.path.rglob("*") if is_image(file) and file.is_file()
+        )
+        return hashlib.sha256("".join(digests).encode()).hexdigest()
 
 
 @dataclass(frozen=True)

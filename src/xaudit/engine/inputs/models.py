@@ -39,6 +39,7 @@ def model_files(name: str, model: ModelSpec, folder: Path) -> Iterator[InputFile
     if path := model_file(model.load, folder):
         yield from _files_of_load(name, path)
     yield from file_if_path(f"models.{name}.weights", model.weights, folder, name)
+    yield from file_if_path(f"models.{name}.trained_on", model.trained_on, folder, name)
     yield from file_if_path(f"models.{name}.background", model.background, folder, name)
 
 

@@ -66,7 +66,7 @@ def compare_inputs(record: Record, path: Path, data_folder: Path | None) -> Comp
         file = files.get(role)
         if file is None and _is_behind_code(role, spec):
             comparison.behind_code.append(role)
-        elif file is None or not file.path.is_file():
+        elif file is None or not file.path.exists():
             comparison.absent.append(role)
         elif file.digest != digest:
             comparison.changed.append(f"{file.path} is not the file that the run read.")

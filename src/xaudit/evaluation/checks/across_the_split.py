@@ -34,9 +34,9 @@ def count_tested(design: Design) -> int:
     return count(np.concatenate([fold.test for fold in design.folds]))
 
 
-def severity_of_copies(copies: int, design: Design) -> Severity:
+def severity_of_copies(copies: int, tested: int) -> Severity:
     """How grave it is that so many of the tested cases have a copy on the other side."""
-    return "high" if copies > _GRAVE_SHARE * count_tested(design) else "medium"
+    return "high" if copies > _GRAVE_SHARE * tested else "medium"
 
 
 def other_side(tested: TestedCohort) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from xaudit.data.arrays import Ints, count
+from xaudit.data.arrays import count
 from xaudit.evaluation.check import NotApplicable, check
 from xaudit.evaluation.checks.across_the_split import (
     count_tested,
@@ -42,23 +42,22 @@ def duplicate_rows(tested: TestedSplit, settings: Evaluation, seed: int) -> Iter
     copies = count(np.concatenate(copied))
     if not copies:
         return
-    if _could_be_chance(cohort.table, contents):
+    if could_be_chance(cohort.table):
         raise NotApplicable("the features are so coarse that different people match by chance")
     yield DUPLICATE_ROWS.flag(
-        severity_of_copies(copies, design),
+        severity_of_copies(copies, count_tested(design)),
         f"{copies:,} of the {count_tested(design):,} rows tested have an exact copy in "
         f"{other_side(tested)}. Remove the copies, or give them one subject ID.",
     )
 
 
-def _could_be_chance(table: pd.DataFrame, contents: Ints) -> bool:
+def could_be_chance(table: pd.DataFrame) -> bool:
     """Whether different people would give a fair share of the rows that repeat another.
 
     Two people match in a column with the chance Σ share² over its values. With the columns taken
     as independent, they match in all with the product of those. And n rows make about n² / 2 pairs.
     """
-    _, first_rows = np.unique(contents, return_index=True)
-    distinct = table.iloc[first_rows]
+    distinct = table.drop_duplicates()
     chance_of_match = 1.0
     for _, column in distinct.items():
         shares = column.value_counts(normalize=True, dropna=False)

@@ -26,7 +26,7 @@ def near_duplicates(tested: TestedSplit, settings: Evaluation, seed: int) -> Ite
     lookalikes = len(matching_cases(tested.cohort.likeness, design))
     if lookalikes:
         yield NEAR_DUPLICATES.flag(
-            severity_of_copies(lookalikes, design),
+            severity_of_copies(lookalikes, count_tested(design)),
             f"{lookalikes:,} of the {count_tested(design):,} scans tested look like a copy, or "
             f"another slice, of a scan in {other_side(tested)}; flips and quarter turns count. "
             "Keep each person's scans on one side.",
