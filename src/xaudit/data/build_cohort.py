@@ -10,7 +10,7 @@ import pandas as pd
 from xaudit import cache
 from xaudit.data.arrays import Ints, column_of, dense
 from xaudit.data.attach_images import attach_images
-from xaudit.data.cases import read_cases
+from xaudit.data.cases import read_cases, refuse_total_rows
 from xaudit.data.cohort import MAIN, Cohort
 from xaudit.data.images.near_duplicates import alike
 from xaudit.data.pooling import pooled_cohorts
@@ -20,7 +20,8 @@ from xaudit.data.screening import screen
 from xaudit.data.spec import DataSpec
 from xaudit.data.tables.features import read_columns
 from xaudit.data.tables.groups import fairness_groups, group_columns, mixed_levels
-from xaudit.data.tables.table import Table, name_key
+from xaudit.data.tables.spellings import name_key
+from xaudit.data.tables.table import Table
 from xaudit.errors import InputError
 from xaudit.record.privacy import SUBJECTS_PER_SUMMARY
 
@@ -45,6 +46,7 @@ def build_cohort(
         privacy_floor: The fewest people for whom a level of a group, or a cohort, is named.
     """
     tables = {MAIN: main, **others}
+    refuse_total_rows(spec, tables.values())
     screened = screen(spec, main, has_other_cohorts=bool(others))
     categorical = [*spec.categorical, *mixed_levels(spec, main)]
     spec = screened.spec.model_copy(update={"categorical": categorical})

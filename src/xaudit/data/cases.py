@@ -1,6 +1,6 @@
 """What each row of a table is: its class, subject, visit, part of a split and cohort."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
@@ -10,6 +10,7 @@ from xaudit.data.tables import roles
 from xaudit.data.tables.classes import find_class, order_classes
 from xaudit.data.tables.padded_ids import settle_padding
 from xaudit.data.tables.table import Table
+from xaudit.data.tables.totals import word_of_total_row
 from xaudit.data.tables.undeclared_codes import require_codes_declared
 from xaudit.data.tables.visit_order import read_visits
 from xaudit.errors import listing
@@ -36,6 +37,15 @@ def read_cases(
     return cases, classes
 
 
+def refuse_total_rows(spec: DataSpec, tables: Iterable[Table]) -> None:
+    """A last row of sums must not count as a case. Without a label it is left out anyway."""
+    for table in tables:
+        if word_of_total_row(table.frame):
+            labels = roles.read_labels(table, _label_column(spec, table))
+            if pd.notna(labels.iloc[-1]):
+                table.require_no_total_row()
+
+
 def _read_roles(spec: DataSpec, name: str, table: Table) -> pd.DataFrame:
     labels = _read_labels(table, _label_column(spec, table))
     labelled = labels.notna()
@@ -60,10 +70,8 @@ def _read_roles(spec: DataSpec, name: str, table: Table) -> pd.DataFrame:
 
 
 def _read_labels(table: Table, column: str) -> pd.Series:
-    """Neither a sum nor a missing code may become a class."""
+    """A missing code must not become a class."""
     labels = roles.read_labels(table, column)
-    if table.total_row is not None and pd.notna(labels[table.total_row]):
-        table.refuse_total_row()
     classes = labels.dropna().unique()
     numbers = labels.map(dict(zip(classes, pd.to_numeric(classes, errors="coerce"), strict=True)))
     require_codes_declared(table, {column: numbers.astype(float)})

@@ -1,5 +1,6 @@
 """The `[data]` and `[cohorts.*]` tables of a spec."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -36,10 +37,18 @@ def _names_every_axis(axes: str) -> str:
     return axes
 
 
-def _one_code_as_list(value: object) -> object:
-    if isinstance(value, str | int | float):
-        return [value]
-    return value
+def _codes_as_lists(value: object) -> object:
+    if isinstance(value, Mapping):
+        return {str(column): _codes_as_list(codes) for column, codes in value.items()}
+    return _codes_as_list(value)
+
+
+def _codes_as_list(value: object) -> list[str]:
+    if isinstance(value, Mapping):
+        raise ValueError("give a list of values, or such a list for each column")
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return [as_text(value)]
+    return [as_text(code) for code in value]
 
 
 class NamesFiles:
@@ -48,7 +57,7 @@ class NamesFiles:
 
 Text = Annotated[str, BeforeValidator(as_text)]
 Axes = Annotated[str, AfterValidator(_names_every_axis)]
-Codes = Annotated[list[Text], BeforeValidator(_one_code_as_list)]
+Codes = Annotated[list[str] | dict[str, list[str]], BeforeValidator(_codes_as_lists)]
 Paths = Annotated[list[str], BeforeValidator(_one_path_as_list)]
 
 
@@ -68,8 +77,8 @@ class Source(Section):
     encoding: str | None = None
     decimal: Literal[".", ","] | None = None
     # Further codes for a missing value: for every column, or by column.
-    missing: Codes | dict[str, Codes] = []
-    not_missing: Codes | dict[str, Codes] = []  # values that only look like such codes
+    missing: Codes = []
+    not_missing: Codes = []  # values that only look like such codes
     spellings: Literal["merge", "keep apart"] | None = None  # of levels, as in "Bb" and "bb"
     value_labels: bool = True  # whether those of SAS, SPSS and Stata replace their codes
     label: str | None = None

@@ -13,7 +13,8 @@ from xaudit.data.tables import column_names, roles
 from xaudit.data.tables.classes import order_classes
 from xaudit.data.tables.identifiers import Identifiers
 from xaudit.data.tables.levels import MAX_LEVELS
-from xaudit.data.tables.table import Table, name_key
+from xaudit.data.tables.spellings import name_key
+from xaudit.data.tables.table import Table
 from xaudit.errors import InputError
 
 _LABEL = r"diagnosis|dx|label|class|target|outcome|group|y"

@@ -54,6 +54,9 @@ def test_dates_as_people_write_them_are_put_in_order(layout):
         ["Screening", "Baseline", "Day 3", "Week 2", "6 months"],
         ["V1", "v2", "V10"],
         ["T0", "T1"],
+        ["screening", "Day -14", "Day -7", "Day 1"],
+        pd.Categorical(["pre", "post"], ["pre", "post"], ordered=True),
+        pd.to_timedelta([2, 10], "D"),
         ["baseline_arm_1", "visit_2_arm_1", "visit_10_arm_2"],
         ["baseline_arm_1", "6_month_arm_1", "month_12_arm_1"],
         ["Baseline (Arm 1: Drug)", "Follow-up 1 (Arm 1: Drug)", "Follow-up 2 (Arm 1: Drug)"],
@@ -80,6 +83,7 @@ def test_day_and_month_in_doubt_are_asked_about_if_the_order_depends_on_them():
         ([*DAYS.strftime("%d%m%Y")] * 3 + ["31022019"], "'31022019' is no date like"),
         (["bl", "m06", "v03"], "`visit_order`"),
         (["pre", "post"], "`visit_order`"),
+        (["D-7", "D1"], "`visit_order`"),
         (["bl", None], "row 2: .* is no visit"),
     ],
 )

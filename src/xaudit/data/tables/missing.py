@@ -1,13 +1,14 @@
 """The words and numbers that stand for a missing value."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
 import pandas as pd
 
 from xaudit.data.tables.numerals import NUMBER, as_numerals
+from xaudit.data.tables.spellings import name_key
 
 USUAL_WORDS = frozenset({"", "na", "n/a", "n.a.", "#n/a", "nan", "null", "<na>", ".", "?"})
 EVERY_COLUMN = "*"  # in a table of codes by column
@@ -44,6 +45,19 @@ class Codes:
         numerals = as_numerals(text)
         numerals = numerals.where(numerals.str.fullmatch(NUMBER)).str.replace(",", ".")
         return found | self.among_numbers(numerals.astype("double[pyarrow]").astype(float))
+
+
+def listed_for(
+    name: str, setting: list[str] | Mapping[str, list[str]]
+) -> tuple[list[str], list[str]]:
+    """What `missing` or `not_missing` lists for every column, and for this one."""
+    if isinstance(setting, list):
+        return setting, []
+    key = name_key(name)
+    own = setting.get(name) or next(
+        (setting[each] for each in setting if name_key(each) == key), []
+    )
+    return setting.get(EVERY_COLUMN, []), own
 
 
 def _number(word: str) -> float:

@@ -1,8 +1,6 @@
 """A table whose columns are found by name and typed only when asked for."""
 
-import re
 from collections import Counter
-from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import NoReturn
@@ -16,15 +14,13 @@ from xaudit.data.spec import OtherCohort, Source
 from xaudit.data.tables import numerals as written
 from xaudit.data.tables.contents import Contents
 from xaudit.data.tables.files import read_file
-from xaudit.data.tables.missing import EVERY_COLUMN, USUAL_WORDS, Codes
+from xaudit.data.tables.missing import USUAL_WORDS, Codes, listed_for
 from xaudit.data.tables.spellings import find_levels, name_key
 from xaudit.data.tables.statistical_files import with_labels
+from xaudit.data.tables.totals import word_of_total_row
 from xaudit.errors import InputError, listing, suggest
 from xaudit.record.finding import as_text
 
-_TOTAL = re.compile(
-    r"(?:grand |sub)?totals?\b.*|sum|mean|average|gesamt|summe|totale?|totaal|[合总總][计計]"
-)
 _OTHER_READINGS = ", list it under `missing`, or list the column under `categorical`"
 
 
@@ -98,44 +94,33 @@ class Table:
         """The column as it was read."""
         return self.frame[self.find(name)]
 
-    @cached_property
-    def total_row(self) -> int | None:
-        """The last row, if it starts with a word such as "Total" that no other row has there."""
-        last = len(self.frame) - 1
-        for position, cell in enumerate(self.frame.iloc[last]):
-            if isinstance(cell, str) and cell:
-                is_total = _TOTAL.fullmatch(name_key(cell).rstrip(":"))
-                if is_total and self.frame.iloc[:, position].isin([cell]).sum() == 1:
-                    return last
-                return None
-        return None
-
     def refuse(self, name: str, rows: pd.Series, problem: str) -> NoReturn:
         """Stop at the first of `rows`, a mask over this table's index."""
         row = rows.idxmax()
-        if row == self.total_row:
-            self.refuse_total_row()
+        if row == len(self.frame) - 1:
+            self.require_no_total_row()
         cell = as_text(self.cells(name).iloc[row])
         raise InputError(f"{self.name}, column '{name}', data row {row + 1}: '{cell}' {problem}")
 
-    def refuse_total_row(self) -> NoReturn:
-        word = next(cell for cell in self.frame.iloc[-1] if isinstance(cell, str) and cell)
-        raise InputError(
-            f"{self.name} ends in a row '{word}', data row {len(self.frame)}, which sums up the "
-            "others and is no case. Remove it."
-        )
+    def require_no_total_row(self) -> None:
+        """Stop if the last row sums up the others."""
+        if word := word_of_total_row(self.frame):
+            raise InputError(
+                f"{self.name} ends in a row '{word}', data row {len(self.frame)}, which sums up "
+                "the others and is no case. Remove it."
+            )
 
     def missing_codes(self, name: str) -> Codes:
         """What the spec calls missing in this column, and does not also call real."""
         name = self.find(name)
-        everywhere, own = _listed_for(name, self.source.missing)
+        everywhere, own = listed_for(name, self.source.missing)
         if self.source.subject and name_key(self.source.subject) == name_key(name):
             everywhere = [code for code in everywhere if not code.isdigit()]  # someone is number 99
         return Codes.of([*everywhere, *own]) - self.real_values(name)
 
     def real_values(self, name: str) -> Codes:
         """What the spec calls real in this column, although it looks missing."""
-        everywhere, own = _listed_for(self.find(name), self.source.not_missing)
+        everywhere, own = listed_for(self.find(name), self.source.not_missing)
         return Codes.of([*everywhere, *own])
 
     def as_given(self, name: str) -> pd.Series:
@@ -300,19 +285,6 @@ class Table:
             return None
         cells = pd.concat([column for _, column in self.frame.items()])
         return written.find_decimal_mark(cells[_is_text(cells)].astype("str"))
-
-
-def _listed_for(
-    name: str, setting: list[str] | Mapping[str, list[str]]
-) -> tuple[list[str], list[str]]:
-    """What `missing` or `not_missing` lists for every column, and for this one."""
-    if isinstance(setting, list):
-        return setting, []
-    key = name_key(name)
-    own = setting.get(name) or next(
-        (setting[each] for each in setting if name_key(each) == key), []
-    )
-    return setting.get(EVERY_COLUMN, []), own
 
 
 def _are_truth_values(text: pd.Series) -> bool:

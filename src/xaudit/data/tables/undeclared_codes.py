@@ -18,6 +18,7 @@ from xaudit.record.finding import as_text
 # 8 and 9; 77, 888 and 88.8; 95 to 99, 996 and 99.9; the same below zero; and -1 to -9.
 _CODE = re.compile(r"[89]|-[1-9]|-?(?:7{2,}|8{2,}(?:\.8+)?|9+[5-9]|9{2,}\.9+)")
 _REPEATED = 3  # cells. A rarer value could be a column's tail, so it must lie further out.
+_CROWD = 10  # cells
 _CLEAR_SHARE = 1 / 3  # of the way from a repeated code to zero, which no other value is in
 _CLEAR_SHARE_IF_RARE = 1 / 2
 _CLEAR_STEPS_IF_RARE = 8  # times the widest step between the other values
@@ -129,7 +130,9 @@ def _is_below_zero(codes: Floats, cells: int, rest: Floats, cells_at_floor: int)
     steps = np.diff(rest[:_LOWEST_VALUES])
     if cells < _REPEATED:
         return gap >= _STEPS_BELOW_ZERO_IF_RARE * steps.max()
-    if gap >= _STEPS_BELOW_ZERO * steps.min():
+    # Among few cases, one step can be skipped by chance.
+    is_crowded = max(cells, cells_at_floor) >= _CROWD
+    if gap >= (_STEPS_BELOW_ZERO if is_crowded else _STEPS_BELOW_ZERO_IF_RARE) * steps.min():
         return True
     # -1 lies next to 0, but a tail would thin out there, and not pile up.
-    return len(rest) > FEW_LEVELS and -2 not in codes and cells > 2 * cells_at_floor
+    return len(rest) > FEW_LEVELS and -2 not in codes and cells >= max(_CROWD, 2 * cells_at_floor)

@@ -3,6 +3,7 @@
 import re
 
 import pandas as pd
+from pandas.api.types import is_timedelta64_dtype
 
 from xaudit.data.tables import dates
 from xaudit.data.tables.numerals import ANY_NUMBER, as_numerals
@@ -12,9 +13,9 @@ from xaudit.errors import InputError, listing
 
 # Visits up to the baseline, as ADNI and trials call them. ADNI's "f" is a failed screening.
 _FIRST_VISITS = {
-    **dict.fromkeys(["sc", "scr", "screen", "screening", "f"], -2),
-    "scmri": -1,
-    **dict.fromkeys(["bl", "baseline"], 0),
+    **dict.fromkeys(["sc", "scr", "screen", "screening", "f"], -2e6),  # before any "day -7"
+    "scmri": -1e6,
+    **dict.fromkeys(["bl", "baseline"], 0.0),
 }
 _DAYS_IN = {
     **dict.fromkeys(["d", "day", "days"], 1),
@@ -23,7 +24,7 @@ _DAYS_IN = {
     **dict.fromkeys(["y", "yr", "year", "years"], 365.25),
 }
 _REDCAP_ARM = r"_arm_\d+$| \(arm \d+.*\)$"
-_NUMBERED_CODE = re.compile(r"([^\W\d]*(?:[ -][^\W\d]+)*)[ _-]?(\d+(?:\.\d+)?)[ _-]?([^\W\d]*)")
+_NUMBERED_CODE = re.compile(r"([^\W\d]*(?:[ -][^\W\d]+)*)( -|-| |)(\d+(?:\.\d+)?)[ -]?([^\W\d]*)")
 _DATE_LIKE_NUMBER = r"[0-9]{5,8}|[0-9]{1,2}\.(?:19|20)[0-9]{1,2}"  # 31122019 and 11.2019
 
 
@@ -35,6 +36,10 @@ def read_visits(table: Table, column: str, labelled: pd.Series) -> pd.Series:
         table.refuse(column, absent, "is no visit. Fill it in, or remove the row.")
     if table.source.visit_order:
         return _in_stated_order(table, column, text)
+    cells = table.cells(column)
+    is_ordered = isinstance(cells.dtype, pd.CategoricalDtype) and cells.cat.ordered
+    if is_ordered or is_timedelta64_dtype(cells):
+        return cells.rank(method="dense")
 
     numerals = as_numerals(text)
     readings = _date_readings(numerals)
@@ -108,12 +113,15 @@ def _in_order_of_codes(table: Table, column: str, text: pd.Series) -> pd.Series:
     for code in codes:
         key = re.sub(_REDCAP_ARM, "", name_key(code))
         if key in _FIRST_VISITS:
-            time_of[code] = float(_FIRST_VISITS[key])
+            time_of[code] = _FIRST_VISITS[key]
         elif match := _NUMBERED_CODE.fullmatch(key.replace("_", " ")):
-            before, number, after = match.groups()
+            before, joint, number, after = match.groups()
             unit = before + after
-            time_of[code] = float(number) * _DAYS_IN.get(unit, 1)
-            scales.add("days" if unit in _DAYS_IN else (before, after))
+            if unit in _DAYS_IN and joint == "-":
+                continue  # D-7 could lie before the baseline or after it
+            sign = -1 if joint == " -" else 1
+            time_of[code] = sign * float(number) * _DAYS_IN.get(unit, 1)
+            scales.add("days" if unit in _DAYS_IN else (unit, joint == "-"))
     # Nothing says where v03 lies among m06 and m12.
     if len(time_of) < len(codes) or len(scales) > 1:
         raise InputError(

@@ -7,7 +7,7 @@ import numpy as np
 
 from xaudit.data.arrays import Ints
 from xaudit.data.tables.classes import find_class, plain_pair
-from xaudit.data.tables.table import name_key
+from xaudit.data.tables.spellings import name_key
 from xaudit.errors import InputError, listing
 
 

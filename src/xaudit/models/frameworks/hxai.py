@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.ensemble import RandomForestClassifier
 
 from xaudit.data.arrays import Floats, Ints
-from xaudit.data.tables.table import name_key
+from xaudit.data.tables.spellings import name_key
 from xaudit.errors import InputError
 from xaudit.models.encoding import TableEncoder
 from xaudit.models.frameworks.on_frozen_features import OnFrozenFeatures

@@ -6,7 +6,7 @@ from math import isclose, sqrt
 from pathlib import PurePath
 
 from xaudit.data.tables.classes import find_class
-from xaudit.data.tables.table import name_key
+from xaudit.data.tables.spellings import name_key
 from xaudit.record.finding import Finding
 from xaudit.record.record import CohortInfo, Record
 from xaudit.verdicts.claims.counterpart import names_another_model
