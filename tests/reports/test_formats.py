@@ -53,8 +53,10 @@ def test_users_text_stays_text(texts):
     assert "<b>*x*" not in texts["html"]
     assert '#panic("p")' in texts["pdf"]
     assert r"\<b\>\*x\*\</b\> \[a\](http\://x)" in texts["md"]
-    assert "\x1b" not in texts["md"]
-    assert set(pd.read_csv(io.StringIO(texts["csv"])).model.dropna()) == {f"'{HOSTILE}"}
+    for text in texts.values():
+        assert "\x1b" not in text and "\u202e" not in text
+    in_csv = "'" + re.sub("[\x1b\u202e]", "\N{REPLACEMENT CHARACTER}", HOSTILE)
+    assert set(pd.read_csv(io.StringIO(texts["csv"])).model.dropna()) == {in_csv}
 
 
 def test_the_pdf_is_pdf_a(folder):

@@ -6,7 +6,7 @@ from xaudit.reports.document import Document, Section, Table
 from xaudit.reports.evidence import Evidence
 from xaudit.verdicts.summary import Summary
 
-HOSTILE = '=1+1 <b>*x*</b> [a](http://x) #panic("p") $y$ | \x1b[31m 年齢 \U000e0100'
+HOSTILE = '=1+1 <b>*x*</b> [a](http://x) #panic("p") $y$ | \x1b[31m \u202e 年齢 \U000e0100'
 
 
 def record(models=("m",), cohorts=("main",), **results):

@@ -148,8 +148,8 @@ def show_cache(clear: Annotated[bool, typer.Option("--clear", help="Empty it.")]
         store = cache.store()
         if clear:
             store.clear()
-            store.check(fix=True)  # which also shrinks the database
-        say(f"{cache.location()}: {len(store):,} entries, {store.volume() / 2**20:,.0f} MiB")
+        entries, size = store.size()
+        say(f"{cache.location()}: {entries:,} entries, {size / 2**20:,.0f} MiB")
 
 
 def _columns(help: str, metavar: str = "COL") -> typer.models.OptionInfo:
@@ -243,12 +243,14 @@ def explain(
 ) -> None:
     """Write a page about one case, for a clinician."""
     from xaudit.cli.terminal import reporting_errors, say
-    from xaudit.record.folder import write_beside
+    from xaudit.record.outputs import Output, is_sealed, sealed
 
+    case_page = Output("a case's page", lambda path: is_sealed(path, "explain"), private=True)
     out = out or Path(f"case-{case}.html")
     with reporting_errors(debug):
+        case_page.check(out)
         page = xaudit.explain(spec, case, model=model, data_folder=data)
-        write_beside(out, page.encode(), private=True)
+        case_page.write(out, sealed(page.encode(), "explain"))
     say(f"Wrote {out}. It holds patient data.")
 
 

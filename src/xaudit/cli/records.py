@@ -28,17 +28,18 @@ def gate(
 ) -> None:
     """Fail if explanations or accuracy have regressed."""
     from xaudit.cli.terminal import reporting_errors, show_gate
-    from xaudit.record.folder import write_beside
-    from xaudit.reports.render.junit import gate_junit
+    from xaudit.record import folder, outputs
+    from xaudit.reports.render.junit import JUNIT, gate_junit
     from xaudit.reports.render.markdown import gate_markdown
 
     with reporting_errors():
         outcome = xaudit.gate(run, baseline)
         show_gate(outcome)
         if junit:
-            write_beside(junit, gate_junit(outcome))
+            JUNIT.write(junit, gate_junit(outcome))
         if markdown:
-            write_beside(markdown, gate_markdown(outcome).encode(), append=True)
+            inputs = folder.read_manifest(run).inputs.values()
+            outputs.append(markdown, gate_markdown(outcome), inputs)
     raise typer.Exit(outcome.exit_status)
 
 
@@ -140,11 +141,12 @@ def sign(
 ) -> None:
     """Sign a run with your key."""
     from xaudit.cli.terminal import reporting_errors, say
-    from xaudit.record import folder, integrity
+    from xaudit.record import integrity
 
     out = out or integrity.signature_beside(run)
     with reporting_errors():
-        folder.write_beside(out, integrity.sign(run, key, os.environ.get("XAUDIT_KEY_PASSWORD")))
+        signature = integrity.sign(run, key, os.environ.get("XAUDIT_KEY_PASSWORD"))
+        integrity.SIGNATURE.write(out, signature)
     say(f"Wrote {out}.")
 
 

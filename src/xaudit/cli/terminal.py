@@ -1,8 +1,11 @@
 """Progress bars, the closing summary, and errors without tracebacks."""
 
+import errno
+import io
 import logging
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +16,7 @@ from rich.table import Table
 from rich.text import Text
 
 from xaudit.errors import InputError
-from xaudit.verdicts.wording import printable
+from xaudit.verdicts.wording import for_console, one_line
 
 if TYPE_CHECKING:
     from xaudit.engine.result import Result
@@ -24,8 +27,29 @@ _STYLES = {"warning": "yellow", "fails": "red", "holds": "green", "unknown": "no
 _GATE_STYLES = {"pass": "green", "fail": "red"}
 
 
+@contextmanager
+def _printing() -> Iterator[None]:
+    """A log on a full disk must not end in exit status 1, which says that a check failed."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno == errno.EPIPE:  # the reader has seen enough, which typer handles
+            raise
+        with suppress(OSError):
+            typer.echo(f"Error: The output cannot be written: {error.strerror}.", err=True)
+        # Python would try once more as it exits, and then choose a status of its own.
+        sys.stdout = sys.stderr = io.StringIO()
+        raise typer.Exit(2) from error
+
+
+@_printing()
 def say(text: str, *, err: bool = False) -> None:
-    typer.echo(printable(text.expandtabs(4)), err=err)
+    typer.echo(for_console(text.expandtabs(4)), err=err)
+
+
+def _line(text: str) -> Text:
+    """Users' text, in which neither rich nor the terminal finds any markup."""
+    return Text(for_console(one_line(text)))
 
 
 class _Warnings(logging.Handler):
@@ -62,12 +86,12 @@ def _bars() -> Iterator[Callable[[str, int, int], None]]:
 
         def advance(stage: str, done: int, total: int) -> None:
             if stage not in tasks:
-                tasks[stage] = bars.add_task(printable(stage))
+                tasks[stage] = bars.add_task(for_console(one_line(stage)))
             bars.update(tasks[stage], completed=done, total=total)
             if done == total:
                 bars.remove_task(tasks.pop(stage))
             if not console.is_terminal and done == 0:
-                say(f"{stage} ...", err=True)
+                say(f"{one_line(stage)} ...", err=True)
 
         yield advance
 
@@ -82,21 +106,24 @@ def auditing(work: "Callable[..., Result]", out: Path, debug: bool = False) -> N
         raise typer.Exit(1)
 
 
+@_printing()
 def _show_summary(summary: "Summary") -> None:
     console = Console()
     if summary.description:
-        console.print(Text(f"\n{printable(summary.description)}"))
-    console.print(Text(f"\n{printable(summary.headline)}", "bold"))
+        console.print(Text(f"\n{for_console(summary.description)}"))
+    console.print()
+    console.print(_line(summary.headline), style="bold")
     for outcome, heading, statements in summary.sections():
         console.print(Text(f"\n{heading}", f"bold {_STYLES[outcome]}"))
         rows = Table.grid(padding=(0, 1))
         rows.add_column(no_wrap=True)
         rows.add_column(overflow="fold")
         for statement in statements:
-            rows.add_row(" -", Text(printable(str(statement))))
+            rows.add_row(" -", _line(str(statement)))
         console.print(rows)
 
 
+@_printing()
 def show_gate(gate: "Gate") -> None:
     """As a table in a terminal, and as plain lines in a build's log."""
     console = Console()
@@ -108,6 +135,6 @@ def show_gate(gate: "Gate") -> None:
         column.overflow = "fold"
     for check in gate.checks:
         outcome = Text(check.outcome, _GATE_STYLES.get(check.outcome, "yellow"))
-        rows.add_row(outcome, Text(printable(check.name)), Text(printable(check.detail)))
+        rows.add_row(outcome, _line(check.name), _line(check.detail))
     console.print(rows)
-    say("\n".join([*gate.notes, f"Gate: {gate.outcome}"]))
+    say("\n".join([*map(one_line, gate.notes), f"Gate: {gate.outcome}"]))

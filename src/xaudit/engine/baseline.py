@@ -14,6 +14,7 @@ def accept(run: Record, baseline: Path, *, reset_floors: bool) -> Gate:
     """The arguments are those of `xaudit.accept`."""
     if run.crashed:
         raise InputError("A check crashed in this run, so it cannot be a baseline. Fix that first.")
+    folder.check_destination(baseline, overwrite=True)
     earlier = None
     if not reset_floors and (baseline / "manifest.json").exists():
         earlier = folder.read(baseline)

@@ -60,18 +60,19 @@ class Result(Record):
         """Write the dossier, a model card or the findings.
 
         Args:
-            out: The file.
+            out: The file. It replaces only an earlier report that nobody has edited.
             format: "html", "pdf" or "md" for the dossier, "card" for a model card in Markdown, or
                 "csv" for the findings. By default, the ending of `out`.
             declarations: The intended use and so on, as a TOML file or a dict.
         """
         from xaudit.engine.spec import read_toml
-        from xaudit.reports.formats import render
+        from xaudit.reports.formats import REPORT, render
 
+        REPORT.check(Path(out))
         if isinstance(declarations, str | os.PathLike):
             declarations = read_toml(Path(declarations))
         content = render(self, format or Path(out).suffix[1:].lower(), declarations or {})
-        folder.write_beside(Path(out), content)
+        REPORT.write(Path(out), content)
 
     def __repr__(self) -> str:
         return str(self.summary())

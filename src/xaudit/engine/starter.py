@@ -16,6 +16,7 @@ from xaudit.data.tables.levels import MAX_LEVELS
 from xaudit.data.tables.spellings import name_key
 from xaudit.data.tables.table import Table
 from xaudit.errors import InputError
+from xaudit.record.outputs import Output
 
 _LABEL = r"diagnosis|dx|label|class|target|outcome|group|y"
 _GROUP = (
@@ -106,8 +107,8 @@ def write_starter(
         drop=_toml(useless),
         groups=_toml([name for name in groups if name not in useless]),
     )
-    out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_text(text, encoding="utf-8")
+    # A spec is there to be edited, so not even an earlier starter is replaced.
+    Output("a spec", recognises=lambda path: False).write(out, text.encode())
     return unknown
 
 

@@ -3,7 +3,11 @@
 import pickle
 from io import BytesIO
 from os import PathLike
+from pathlib import Path
 from typing import Any
+from zipfile import ZipFile, is_zipfile
+
+from xaudit.record.outputs import Output
 
 
 def save_model(model: object, path: str | PathLike[str]) -> None:
@@ -14,7 +18,8 @@ def save_model(model: object, path: str | PathLike[str]) -> None:
 
     Args:
         model: A fitted scikit-learn estimator, such as one of `xaudit.models.frameworks`.
-        path: The file to write, or to replace. `load` knows it by the ending ".skops".
+        path: The file to write. It replaces only an earlier skops file. `load` knows it by the
+            ending ".skops".
 
     Example:
         >>> import xaudit
@@ -29,7 +34,15 @@ def save_model(model: object, path: str | PathLike[str]) -> None:
     """
     import skops.io
 
-    skops.io.dump(_in_plain_types(model), path)
+    saved_model = Output("a saved model", _is_skops_file)
+    saved_model.write(Path(path), skops.io.dumps(_in_plain_types(model)))
+
+
+def _is_skops_file(path: Path) -> bool:
+    if not is_zipfile(path):
+        return False
+    with ZipFile(path) as archive:
+        return "schema.json" in archive.namelist()
 
 
 def _in_plain_types(model: object) -> object:

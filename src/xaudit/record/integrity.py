@@ -5,6 +5,16 @@ from pathlib import Path
 
 from xaudit.errors import InputError
 from xaudit.record import folder
+from xaudit.record.outputs import Output
+
+_SIGNATURE_BYTES = 64
+
+
+def _is_signature(path: Path) -> bool:
+    return path.stat().st_size == _SIGNATURE_BYTES and not path.read_bytes().isascii()
+
+
+SIGNATURE = Output("a signature", _is_signature)
 
 
 def problems(run: Path) -> Iterator[str]:
@@ -18,7 +28,7 @@ def problems(run: Path) -> Iterator[str]:
             raise
         yield "manifest.json is missing, or has been edited."
         return
-    present = {path.name: path for path in run.iterdir()}
+    present = folder.contents(run)
     for name in sorted(present.keys() - manifest.files.keys() - {"manifest.json"}):
         yield f"{name} has been added."
     for name, digest in manifest.files.items():

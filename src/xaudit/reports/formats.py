@@ -1,8 +1,10 @@
 """The files that can be made from a run."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 
 from xaudit.errors import InputError
+from xaudit.record.outputs import Output, is_sealed, sealed
 from xaudit.record.record import Record
 from xaudit.reports.dossier import dossier
 from xaudit.reports.model_card import model_card
@@ -24,5 +26,14 @@ def render(record: Record, format: str, declarations: Mapping[str, object]) -> b
         raise InputError(f"There is no format '{format}'. Choose {', '.join(others)} or {last}.")
     content = FORMATS[format](record, declarations)
     if isinstance(content, str):
-        return content.encode()
-    return content
+        content = content.encode()
+    if format == "csv":  # which has no comments, and is known by its header
+        return content
+    return sealed(content, "report")
+
+
+def _is_report(path: Path) -> bool:
+    return csv.has_own_header(path) or is_sealed(path, "report")
+
+
+REPORT = Output("a report", _is_report)

@@ -11,7 +11,7 @@ from xaudit.record.finding import Finding
 from xaudit.record.measures.transfer import AUROC_INFLATION
 from xaudit.record.record import Record, Verdict
 from xaudit.verdicts.criteria.registry import CRITERIA
-from xaudit.verdicts.wording import counted, figure
+from xaudit.verdicts.wording import counted, figure, for_console, one_line
 
 HEADINGS = {
     "warning": "Warnings",
@@ -91,7 +91,7 @@ class Summary:
         lines = [self.headline]
         for _, heading, statements in self.sections():
             lines += ["", heading, *(f" - {statement}" for statement in statements)]
-        return "\n".join(lines)
+        return for_console("\n".join(map(one_line, lines)))
 
 
 class _Judged(NamedTuple):

@@ -1,13 +1,18 @@
 """Numbers and text as the summary and the report print them."""
 
 import re
+import sys
 
 from xaudit.record.finding import Finding
 
 _NO_VALUE = "–"
 _SMALLEST_P = 0.001
-# All control characters but the line feed, and the code points that XML forbids.
-_UNPRINTABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029"  # controls, and each line end but the line feed
+    r"\u202a-\u202e\u2066-\u2069"  # changes of direction, which reverse the text after them
+    r"\ud800-\udfff\ufffe\uffff]"  # what XML forbids
+)
+_IN_ASCII = {"−": "-", "–": "-", "≥": ">=", "≤": "<=", "→": "->", "\N{REPLACEMENT CHARACTER}": "?"}
 
 
 def number(value: float | None, digits: int = 3) -> str:
@@ -42,5 +47,20 @@ def counted(count: int, noun: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Without control characters, which could move a cursor or break an XML file."""
-    return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)
+    """Without characters that could move a cursor, reverse a sentence or break an XML file."""
+    return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text.replace("\t", " "))
+
+
+def one_line(text: str) -> str:
+    """So that a line break in a name cannot start what looks like a line of xaudit's."""
+    return text.replace("\n", " ")
+
+
+def for_console(text: str) -> str:
+    """Printable text that standard output can encode, as under Windows-1252 it could not."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    text = printable(text)
+    for sign, plain in _IN_ASCII.items():
+        if not sign.encode(encoding, "ignore"):
+            text = text.replace(sign, plain)
+    return text.encode(encoding, "backslashreplace").decode(encoding)

@@ -48,7 +48,7 @@ class Executor(AbstractContextManager["Executor"]):
         entry = cache.store().get(task.key)
         if entry is None:
             return None
-        modules, pickled = entry
+        modules, pickled = pickle.loads(entry)
         return pickle.loads(pickled) if self.modules.adopt(modules) else None
 
     def results(self, stage: str, tasks: Sequence[Task]) -> dict[Task, Any]:
@@ -69,9 +69,12 @@ class Executor(AbstractContextManager["Executor"]):
             return
         modules = {} if task.built_in else self.modules.digests()
         try:
-            cache.store().set(task.key, (modules, cloudpickle.dumps(result)))
+            pickled = cloudpickle.dumps(result)
         except (pickle.PicklingError, TypeError, OSError) as error:
             logging.getLogger("xaudit").debug("A result was not cached: %s", error)
+            return
+        # The result is unpickled only once its modules are known to be unchanged.
+        cache.store().keep({task.key: pickle.dumps((modules, pickled))})
 
     def _run(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, Any]]:
         """Light tasks run side by side and split the cores. The others use them all, in turn."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from xaudit.errors import InputError
 from xaudit.record import folder, integrity
+from xaudit.verdicts.wording import for_console, one_line
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,7 +34,7 @@ class Verification:
         last_line = f"{verdict}. Checked: {', '.join(self.checked)}."
         if self.unchecked:
             last_line += f" Not checked: {', '.join(self.unchecked)}."
-        return "\n".join([*self.problems, last_line])
+        return for_console("\n".join(map(one_line, [*self.problems, last_line])))
 
 
 def verify(

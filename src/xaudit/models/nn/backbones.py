@@ -88,10 +88,9 @@ class Backbone:
 
         for batch in self._embed_in_batches(pending, view):
             embeddings |= batch
-            with store.transact():
-                for key, embedding in batch.items():
-                    if pending[key].digest:
-                        store.set(f"{prefix} {key}", embedding)
+            identified = [key for key in batch if pending[key].digest]
+            if identified:
+                store.keep({f"{prefix} {key}": batch[key] for key in identified})
         return np.array([np.frombuffer(embeddings[key], np.float32) for key in keys])
 
     def _embed_in_batches(

@@ -1,8 +1,17 @@
 """The findings, one a row, for a spreadsheet."""
 
-from xaudit.record.record import Record
+import re
+from pathlib import Path
 
-_FORMULA_STARTS = ("=", "+", "-", "@")
+from xaudit.record.record import Record
+from xaudit.verdicts.wording import printable
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+_HEADER = re.compile(
+    rb"metric,model,cohort,.*value,low,high,p,p_adjusted,control,.*,status,reason,note"
+    rb"|metric,stated,verdict,reason,model,.*"
+)
+_LONGEST_HEADER = 10_000
 
 
 def render(record: Record) -> str:
@@ -12,8 +21,17 @@ def render(record: Record) -> str:
     return frame.to_csv(index=False, lineterminator="\n")
 
 
+def has_own_header(path: Path) -> bool:
+    """Whether a file begins as `render` begins it."""
+    with path.open("rb") as file:
+        header = file.readline(_LONGEST_HEADER)
+    return _HEADER.fullmatch(header.removesuffix(b"\n")) is not None
+
+
 def _inert(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS):
-        return f"'{cell}"
-    return cell
+    """A spreadsheet would run text that starts like a formula, and a terminal an escape code."""
+    if not isinstance(cell, str):
+        return cell
+    if cell.lstrip().startswith(_FORMULA_STARTS):
+        cell = f"'{cell}"
+    return printable(cell)

@@ -1,9 +1,13 @@
 """A gate as JUnit XML, which CI systems show as tests."""
 
+from functools import partial
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from xaudit.record.outputs import Output, is_sealed, sealed
 from xaudit.verdicts.gate.gate import Gate
 from xaudit.verdicts.wording import printable
+
+JUNIT = Output("a gate's JUnit file", partial(is_sealed, command="gate"))
 
 
 def gate_junit(gate: Gate) -> bytes:
@@ -24,4 +28,4 @@ def gate_junit(gate: Gate) -> bytes:
         if check.outcome != "pass":
             SubElement(case, "failure", type=check.outcome, message=detail)
         SubElement(case, "system-out").text = detail
-    return tostring(root, encoding="utf-8", xml_declaration=True)
+    return sealed(tostring(root, encoding="utf-8", xml_declaration=True), "gate")

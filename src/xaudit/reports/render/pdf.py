@@ -1,21 +1,18 @@
 """PDF/A, through Typst. The document goes in as JSON, so no text is ever read as markup."""
 
 import json
+import shutil
 import tempfile
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
-import matplotlib
-from matplotlib import font_manager
-
 from xaudit.reports.document import Block, Document, Figure, Paragraph
+from xaudit.reports.render import fonts
 from xaudit.verdicts.summary import Statement
 from xaudit.verdicts.wording import printable
 
-# Matplotlib's own fonts are on every machine that has xaudit.
-_FONTS = Path(matplotlib.get_data_path(), "fonts", "ttf")
 _LONGEST_WORD = 24
 
 Json = dict[str, object]
@@ -25,23 +22,45 @@ def render(document: Document) -> bytes:
     """The document as PDF/A-2b, the kind that archives accept."""
     import typst
 
+    sources = dict(_figures(document))
+    sources["document.json"] = json.dumps(_document(document), ensure_ascii=False)
+    unusual = fonts.unusual_characters("".join(sources.values()))
+    if installed := fonts.installed_fonts_for(unusual):
+        # A font's licence may forbid embedding, or it may lack a letter with its accent.
+        with suppress(typst.TypstError):
+            return _compile(sources, set(installed.values()), undrawable=unusual - installed.keys())
+    return _compile(sources, further_fonts=[], undrawable=unusual)
+
+
+def _compile(
+    sources: Mapping[str, str], further_fonts: Iterable[Path], undrawable: set[str]
+) -> bytes:
+    """Typst sees no other fonts than these, so it cannot fall back on one that draws boxes."""
+    import typst
+
     template = files(__package__).joinpath("templates/report.typ")
     with tempfile.TemporaryDirectory() as root:
         folder = Path(root)
         (folder / "main.typ").write_bytes(template.read_bytes())
-        (folder / "document.json").write_text(json.dumps(_document(document)), encoding="utf-8")
-        _write_figures(document, folder)
+        for name, text in sources.items():
+            (folder / name).write_text(fonts.spelt_out(text, undrawable), encoding="utf-8")
+        for number, font in enumerate([*fonts.USUAL_FONTS, *sorted(further_fonts)]):
+            shutil.copyfile(font, folder / f"font-{number}{font.suffix}")
         return typst.compile(
-            str(folder / "main.typ"), root=root, font_paths=[str(_FONTS)], pdf_standards=["a-2b"]
+            str(folder / "main.typ"),
+            root=root,
+            font_paths=[root],
+            ignore_system_fonts=True,
+            pdf_standards=["a-2b"],
         )
 
 
-def _write_figures(document: Document, folder: Path) -> None:
+def _figures(document: Document) -> Iterator[tuple[str, str]]:
+    """The name and the SVG of each."""
     for _, blocks in document.numbered():
         for number, block in blocks:
             if isinstance(block, Figure):
-                svg = _drawable(block.svg.decode())
-                (folder / _figure_file(number)).write_text(svg, encoding="utf-8")
+                yield _figure_file(number), printable(block.svg.decode())
 
 
 def _figure_file(number: int) -> str:
@@ -101,7 +120,7 @@ def _texts(texts: Iterable[str]) -> list[str]:
 
 def _text(text: str) -> str:
     """Text that Typst can draw and wrap."""
-    words = printable(_drawable(text)).split(" ")
+    words = printable(text).split(" ")
     return " ".join(_breakable(word) for word in words)
 
 
@@ -110,20 +129,3 @@ def _breakable(word: str) -> str:
     if len(word) <= _LONGEST_WORD or "\N{NO-BREAK SPACE}" in word:
         return word
     return "\N{ZERO WIDTH SPACE}".join(word)
-
-
-def _drawable(text: str) -> str:
-    """A character that no font on this machine has is given by its code, and not as an empty box."""
-    return "".join(_character_or_code(character) for character in text)
-
-
-@cache
-def _character_or_code(character: str) -> str:
-    if character.isascii() or character.isspace():
-        return character
-    fonts = [_FONTS / "DejaVuSans.ttf"]
-    fonts += [Path(font.fname) for font in font_manager.fontManager.ttflist]
-    for font in fonts:
-        if font.exists() and font_manager.get_font(str(font)).get_char_index(ord(character)):
-            return character
-    return f"[U+{ord(character):04X}]"

@@ -12,6 +12,7 @@ from xaudit.verdicts.gate.judge import RuleJudge
 from xaudit.verdicts.gate.outcome import WORST_FIRST, Check, Outcome, worst
 from xaudit.verdicts.gate.rules import GateSettings
 from xaudit.verdicts.gate.scope import scopes
+from xaudit.verdicts.wording import for_console, one_line
 
 _EXIT_STATUSES: dict[Outcome, int] = {"pass": 0, "fail": 1, "inconclusive": 3, "not comparable": 3}
 
@@ -64,7 +65,8 @@ class Gate:
             f"{check.outcome.upper():<{width}} {check.name}: {check.detail}"
             for check in self.checks
         ]
-        return "\n".join([f"Gate: {self.outcome}", *lines, *self.notes])
+        lines = [f"Gate: {self.outcome}", *lines, *self.notes]
+        return for_console("\n".join(map(one_line, lines)))
 
 
 def gate(run: Record, baseline: Record | None = None) -> Gate:
