@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 
 import xaudit
 from xaudit.cli.main import app
+from xaudit.verdicts.wording import for_console
 
 # Turns the text round, clears the screen, and forges a line.
 HOSTILE = "a\u202eb\u2067c\x1b[2J\x9b2J\rd\nGate: forged"
@@ -33,12 +34,13 @@ def test_a_console_without_unicode_changes_no_exit_status(run, tmp_path, encodin
     assert gate.exit_code == 0 and r"\u6a21\u578b" in gate.output
     scores = run.with_name("p.csv"), "--label=y", "--score=ε4 模型"
     scored = done("score", *scores, "--out", tmp_path / "模型")
-    assert scored.exit_code == 0 and " (-0." in scored.output
+    assert scored.exit_code == 0 and r"\u6a21\u578b" in scored.output
     assert done("verify", tmp_path / "模型").exit_code == 0
 
 
 def test_nor_does_printing_from_python_fail_on_one(run, monkeypatch):
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert for_console("−0.2 ≥ µ") == "-0.2 >= µ"
     print(xaudit.load(run), xaudit.gate(run, run), flush=True)
     assert sys.stdout.buffer.getvalue().count(rb"\u03b54 \u6a21\u578b") > 2
 

@@ -9,7 +9,7 @@ from xaudit.verdicts.wording import printable
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 _HEADER = re.compile(
     rb"metric,model,cohort,.*value,low,high,p,p_adjusted,control,.*,status,reason,note"
-    rb"|metric,stated,verdict,reason,model,.*"
+    rb"|metric,stated,verdict,reason,.*low,high.*"
 )
 _LONGEST_HEADER = 10_000
 
