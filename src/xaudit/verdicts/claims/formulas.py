@@ -135,18 +135,24 @@ def terms(
     if metric == BALANCED_ACCURACY.name:
         if of == "all":
             return terms(RECALL.name, "macro", tallies, total, arithmetic)
-        recalls = terms(RECALL.name, of, tallies, total, arithmetic)
-        return recalls + terms(SPECIFICITY.name, of, tallies, total, arithmetic)
+        recalls = _of_classes(RECALL.name, of, tallies, total, arithmetic)
+        return recalls + _of_classes(SPECIFICITY.name, of, tallies, total, arithmetic)
     if of == "all" or metric == NO_INFORMATION_RATE:
         return [Term(_of_all_classes(metric, tallies, total, arithmetic), 1)]
+    if of == "weighted" and metric == RECALL.name:
+        # Weighting each recall by its class's cases gives hits / total, which is accuracy.
+        return terms(ACCURACY.name, "all", tallies, total, arithmetic)
+    return _of_classes(metric, of, tallies, total, arithmetic)
+
+
+def _of_classes(
+    metric: str, of: int | Average, tallies: Sequence[Tally], total: int, arithmetic: Arithmetic
+) -> list[Term]:
     if isinstance(of, int):
         return [Term(_against_the_rest(metric, tallies[of], total, arithmetic), 1)]
     if of == "micro":
         pooled = Tally(*(sum(numbers) for numbers in zip(*tallies, strict=True)))
         return [Term(_against_the_rest(metric, pooled, len(tallies) * total, arithmetic), 1)]
-    if of == "weighted" and metric == RECALL.name:
-        # Weighting each recall by its class's cases gives hits / total, which is accuracy.
-        return terms(ACCURACY.name, "all", tallies, total, arithmetic)
 
     by_class = []
     for tally in tallies:
