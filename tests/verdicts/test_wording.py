@@ -37,4 +37,4 @@ def test_counted():
 
 
 def test_only_the_line_feed_survives_of_the_control_characters():
-    assert printable("a\x1b[2J\tb\nc\x9f\ufffe é") == "a�[2J�b\nc�� é"
+    assert printable("a\x1b[2J\tb\nc\x9f\ufffe é") == "a�[2J b\nc�� é"
