@@ -28,6 +28,22 @@ class NeedsConsent(InputError):
     """A model's file could run code. The message says why, and follows the file's name."""
 
 
+class UnknownClasses(InputError):
+    """Neither a model nor its spec says which class each output is."""
+
+
+class UnknownSize(InputError):
+    """Scans differ in size, and neither a model nor its spec says which it takes."""
+
+
+class ReferenceMismatch(InputError):
+    """A model's scores are not its vendor's. `image` holds the keys that cure that, if any do."""
+
+    def __init__(self, message: str, image: dict[str, object] | None = None) -> None:
+        super().__init__(message)
+        self.image = image
+
+
 class RemoteError(Exception):
     """A model in another process, or on a server, has failed. The message is its own."""
 

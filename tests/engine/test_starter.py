@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from xaudit.engine.starter import write_starter
+from xaudit.engine.starter import Given, write_starter
 
 ROWS = np.arange(120)
 PEOPLE = ROWS // 4
 
 
 def started(path, folder):
-    write_starter(path, folder / "audit.toml", None, None)
+    write_starter(Given(table=path), folder / "audit.toml")
     return tomllib.loads((folder / "audit.toml").read_text(encoding="utf-8"))["data"]
 
 

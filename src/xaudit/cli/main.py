@@ -86,21 +86,64 @@ def demo(
 
 @app.command()
 def init(
-    table: Annotated[Path, typer.Argument(help="A CSV file or another table.")],
+    paths: Annotated[
+        list[Path],
+        typer.Argument(help="A table, a folder of scans and a model's file, or some of these."),
+    ],
     label: Annotated[str | None, typer.Option(metavar="COL", help="The true class.")] = None,
+    positive: Annotated[
+        str | None, typer.Option(metavar="VALUE", help="The class to detect.")
+    ] = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
+    model: Annotated[
+        str | None, typer.Option(help="A model's file, module:attribute, timm:NAME or address.")
+    ] = None,
+    weights: Annotated[Path | None, typer.Option(help="The weights of its architecture.")] = None,
+    preprocess: Annotated[
+        str | None, typer.Option(metavar="MODULE:FUNCTION", help="From a scan's path to its input.")
+    ] = None,
+    python: Annotated[Path | None, typer.Option(help="The environment that it needs.")] = None,
+    reference: Annotated[
+        str | None, typer.Option(metavar="COL", help="The vendor's own scores.")
+    ] = None,
+    allow_pickle: Annotated[
+        bool, typer.Option("--allow-pickle", help="Open a model's file that can run code.")
+    ] = False,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The spec to write.")] = USUAL_SPEC,
 ) -> None:
-    """Write a commented audit.toml for a table."""
+    """Write a commented audit.toml for your data, and try a model on it."""
     from xaudit.cli.terminal import reporting_errors, say
-    from xaudit.engine.starter import write_starter
+    from xaudit.engine.starter import Given, write_starter
+    from xaudit.engine.starter_paths import sort_paths
 
+    model_keys = {
+        "weights": weights,
+        "allow_pickle": allow_pickle,
+        "python": python,
+        "preprocess": preprocess,
+        "reference": reference,
+    }
     with reporting_errors():
-        unknown = write_starter(table, out, label, sheet, encoding)
+        table, scans, model_keys = sort_paths(paths, model, model_keys)
+        given = Given(
+            table=table,
+            scans=scans,
+            label=label,
+            positive=positive,
+            sheet=sheet,
+            encoding=encoding,
+            model=model_keys,
+        )
+        started = write_starter(given, out)
+
+    if started.confirmed_cases:
+        say(f"The model gives the vendor's scores on all {started.confirmed_cases:,} cases.")
     todo = "Check it"
-    if unknown:
-        todo = "Fill in " + " and ".join(f"`{key}`" for key in unknown)
+    if started.unknown:
+        todo = "Fill in " + " and ".join(f"`{key}`" for key in started.unknown)
+    elif started.assumed:
+        todo = "Check the assumed " + " and ".join(f"`{key}`" for key in started.assumed)
     say(f"Wrote {out}. {todo}, then: xaudit run {out} --out runs/first")
 
 

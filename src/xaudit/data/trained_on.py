@@ -20,7 +20,8 @@ from xaudit.data.spec import DataSpec, Source
 from xaudit.data.tables.padded_ids import settle_padding
 from xaudit.data.tables.paths import fields_of
 from xaudit.data.tables.roles import read_subjects
-from xaudit.data.tables.table import Table, name_key
+from xaudit.data.tables.spellings import name_key
+from xaudit.data.tables.table import Table
 from xaudit.errors import InputError
 
 # The keys of [data] by which the vendor's cases are read as well.

@@ -95,7 +95,7 @@ def prepare(spec: Spec, places: Places) -> Job:
     for name in spec.models:
         with about_model(name):
             candidate = resolve(name, spec, cohort, folder)
-            candidate = _confirmed(candidate, spec, cohort, places.data.absolute())
+            candidate = confirm_set_up(candidate, spec, cohort, places.data.absolute())
             candidates[name] = _with_overlap(candidate, spec, cohort, places)
 
     spec = _with_default_protocol(spec, candidates.values())
@@ -104,7 +104,10 @@ def prepare(spec: Spec, places: Places) -> Job:
     return Job(spec, cohort, candidates, reported, users_checks)
 
 
-def _confirmed(candidate: Candidate, spec: Spec, cohort: Cohort, data_folder: Path) -> Candidate:
+def confirm_set_up(
+    candidate: Candidate, spec: Spec, cohort: Cohort, data_folder: Path
+) -> Candidate:
+    """The candidate, once it has given its vendor's scores, if the spec names them."""
     given = spec.models[candidate.name]
     if candidate.model is None or given.reference is None:
         return candidate

@@ -50,7 +50,7 @@ def plain_pair(names: Sequence[Name]) -> list[Name] | None:
 
 def order_classes(names: Iterable[str], positive: str | None, label: str) -> tuple[str, ...]:
     """Sorted classes or, where there are two, the negative and then the positive one."""
-    classes = sorted(names, key=_numbers_then_words)
+    classes = sorted_classes(names)
     if len(classes) < 2:
         raise InputError(
             f"The label column '{label}' has only one class, {listing(classes)}. "
@@ -74,6 +74,11 @@ def order_classes(names: Iterable[str], positive: str | None, label: str) -> tup
         )
     classes.remove(positive_class)
     return (classes[0], positive_class)
+
+
+def sorted_classes(names: Iterable[str]) -> list[str]:
+    """Numbers by their value, and then words."""
+    return sorted(names, key=_numbers_then_words)
 
 
 def _numbers_then_words(name: str) -> tuple[float, str]:

@@ -9,7 +9,7 @@ from xaudit.data.cohort import Cohort
 from xaudit.engine.proof.reference import Reference
 from xaudit.engine.proof.search import diagnose
 from xaudit.engine.proof.suspects import can_change_view, with_image_keys
-from xaudit.errors import InputError, listing
+from xaudit.errors import ReferenceMismatch, listing
 from xaudit.models import runtime
 from xaudit.models.model import Model
 from xaudit.models.set_up import SetUp
@@ -30,7 +30,7 @@ def confirmed(
         has_own_steps: Whether the spec gives `preprocess`, which no key of `image` can change.
 
     Raises:
-        InputError: If any case differs. The message names the setting that cures it, if one does.
+        ReferenceMismatch: If any case differs. The message names the setting that cures it, if one does.
     """
     with runtime.using(replace(runtime.current.get(), precision="float32")):
         ours = model.predict(cohort.inputs.iloc[readings[0].cases])
@@ -40,7 +40,7 @@ def confirmed(
         if rounded := _with_rounding(model, cohort, reference, ours):
             return rounded
         cure = diagnose(model, cohort, reference, ours, has_own_steps=has_own_steps)
-    raise InputError(f"{_mismatch(cohort, reference, ours)} {cure}")
+    raise ReferenceMismatch(f"{_mismatch(cohort, reference, ours)} {cure.text}", cure.image)
 
 
 def _marked(model: Model, reference: Reference, ours: Floats) -> Model:

@@ -9,7 +9,7 @@ from scipy.stats import spearmanr
 
 from xaudit.data.arrays import Floats
 from xaudit.engine.proof.reference import Reference
-from xaudit.engine.proof.suspects import as_toml
+from xaudit.engine.toml_text import as_toml
 from xaudit.models.model import Model
 
 _MOST_CLASSES_TO_PERMUTE = 5

@@ -17,14 +17,16 @@ from xaudit.engine.proof.outputs import pattern, rereadings
 from xaudit.engine.proof.reference import Reference
 from xaudit.engine.proof.suspects import (
     Keys,
-    as_toml,
     can_change_view,
+    changes_in,
     feature_orders,
     framings,
     plain_view,
     scalings,
+    whole_image_key,
     with_image_keys,
 )
+from xaudit.engine.toml_text import as_toml
 from xaudit.models.model import Model
 from xaudit.models.view.image_spec import ImageSpec
 
@@ -34,7 +36,6 @@ _STARTS = 3  # settings from which each step is varied, before the pairs and aga
 _SECONDS = 180  # the audit stops either way; only the advice depends on this
 _MUCH_NEARER = 0.2  # times the distance at the start
 _NEAR = 10  # times the tolerance
-_DEFAULTS = ImageSpec().model_dump()
 
 Predict = Callable[[pd.DataFrame], Floats]
 
@@ -89,27 +90,37 @@ class _Judge:
         return _Outcome(distance, float(reference.gaps(ours).max()))
 
 
+@dataclass(frozen=True)
+class Cure:
+    text: str  # names the setting or, failing that, what to ask the vendor for
+    image: Keys | None = None  # the whole key `image`, if that alone reproduces the scores
+
+
 def diagnose(
     model: Model, cohort: Cohort, reference: Reference, ours: Floats, *, has_own_steps: bool
-) -> str:
-    """Sentences that name the cure for a mismatch or, failing that, what to ask the vendor for."""
+) -> Cure:
+    """Try the usual mistakes on a model whose scores, `ours`, differ from its vendor's."""
     judge = _Judge(model, cohort, reference, ours)
     as_it_is = judge(model.predict)
     if as_it_is.reproduces and as_it_is.rereading:
-        return as_it_is.rereading
-    if cure := _by_feature_order(model, judge):
-        return cure
+        return Cure(as_it_is.rereading)
+    if text := _by_feature_order(model, judge):
+        return Cure(text)
 
     advice = "Check that the model's version, and its inputs and their units, are the vendor's."
     if can_change_view(model) and not has_own_steps:
         advice = "Ask the vendor for their own function, and name it as `preprocess`."
         keys, outcome = _ViewSearch(model, judge).nearest()
+        image = whole_image_key(model, keys)
+        how = f"with {_in_words(model, keys)}. Set `image = {{ {as_toml(image)} }}`."
+        if outcome.reproduces and outcome.rereading:
+            return Cure(f"They are reproduced {how} {outcome.rereading}")
         if outcome.reproduces:
-            return f"{_image_cure(model, keys, 'They are reproduced')} {outcome.rereading}".strip()
+            return Cure(f"They are reproduced {how}", image)
         if outcome.distance < _MUCH_NEARER * as_it_is.distance:
-            nearest = _image_cure(model, keys, f"They come nearest, to {outcome.largest_gap:.2g},")
-            return f"No usual setting reproduces them. {nearest} {advice}"
-    return f"No usual setting reproduces them. {pattern(ours, reference) or advice}"
+            nearest = f"They come nearest, to {outcome.largest_gap:.2g}, {how}"
+            return Cure(f"No usual setting reproduces them. {nearest} {advice}")
+    return Cure(f"No usual setting reproduces them. {pattern(ours, reference) or advice}")
 
 
 def _by_feature_order(model: Model, judge: _Judge) -> str | None:
@@ -187,7 +198,7 @@ class _ViewSearch:
 
     def _fewest(self, keys: Keys) -> Keys:
         """Without the changes that the search made on its way, and that do not matter."""
-        keys = {key: value for key, value in keys.items() if value != self._start[key]}
+        keys = changes_in(self._model, keys)
         for key in list(keys):
             without = {other: value for other, value in keys.items() if other != key}
             if self._outcome(without).reproduces:
@@ -195,24 +206,10 @@ class _ViewSearch:
         return keys
 
 
-def _image_cure(model: Model, keys: Keys, opening: str) -> str:
-    """The changes, and then the whole key, which replaces any step that the model declares."""
-    start = plain_view(model).model_dump()
-    changed = {key: value for key, value in keys.items() if value != start[key]}
-    view = start | changed
-    whole = {key: value for key, value in view.items() if value != _DEFAULTS[key]}
-    if model.image.is_function or changed.keys() & {"mean", "std"}:
-        whole["scale"] = view["scale"]
-    whole |= {
-        key: view[key]
-        for key in changed.keys() & {"scale", "colours", "transpose", "channels_last"}
-    }
-
+def _in_words(model: Model, keys: Keys) -> str:
+    changed = changes_in(model, keys)
     steps = {key: value for key, value in changed.items() if value is not None}
     described = [f"`{as_toml(steps)}`"] if steps else []
-    if changed.get("resize") is not None:
-        described.append("a centre crop")
-    elif "resize" in changed:
-        described.append("no crop")
-    how = " and ".join(described) or "plain resizing"
-    return f"{opening} with {how}. Set `image = {{ {as_toml(whole)} }}`."
+    if "resize" in changed:
+        described.append("no crop" if changed["resize"] is None else "a centre crop")
+    return " and ".join(described) or "plain resizing"

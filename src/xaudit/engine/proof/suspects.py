@@ -1,7 +1,6 @@
 """The usual mistakes in feeding a model, each as the keys of a spec that would cure it."""
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations, permutations, product
 from math import floor, prod
@@ -58,6 +57,25 @@ def with_image_keys(model: Model, keys: Keys) -> Model:
     view = ImageSpec(**plain_view(model).model_dump() | keys)
     network = replace(model.network, view=view)
     return replace(model, view=view, call=network.predict, make_network=lambda: network)
+
+
+def changes_in(model: Model, keys: Keys) -> Keys:
+    """Those of the keys that its view does not have already."""
+    present = plain_view(model).model_dump()
+    return {key: value for key, value in keys.items() if value != present[key]}
+
+
+def whole_image_key(model: Model, keys: Keys) -> Keys:
+    """What a spec must say to give `with_image_keys`, whichever steps the model declares."""
+    changed = changes_in(model, keys)
+    view = plain_view(model).model_dump() | changed
+    defaults = ImageSpec().model_dump()
+    needed = {key for key, value in view.items() if value != defaults[key]}
+    # `size` replaces the declared resizing, and `scale` the declared scaling.
+    needed |= changed.keys() & {"scale", "colours", "transpose", "channels_last"}
+    if model.image.is_function or changed.keys() & {"mean", "std"}:
+        needed.add("scale")
+    return {key: value for key, value in view.items() if key in needed}
 
 
 def scalings(view: ImageSpec) -> Iterator[Keys]:
@@ -138,10 +156,3 @@ def feature_orders(features: Sequence[str]) -> Iterator[list[str]]:
         yield swapped
     for start in range(1, len(listed)):
         yield listed[start:] + listed[:start]
-
-
-def as_toml(keys: Mapping[str, Any]) -> str:
-    """Such as `size = [64, 64], interpolation = "nearest"`."""
-    return ", ".join(
-        f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in keys.items()
-    )

@@ -10,7 +10,7 @@ from torch import nn
 
 from xaudit.data.cohort import Cohort
 from xaudit.data.images.scan import Scan
-from xaudit.errors import InputError
+from xaudit.errors import InputError, UnknownSize
 from xaudit.models.adapters.declared import Declared
 from xaudit.models.importing import import_object
 from xaudit.models.nn.tracing import CONVOLUTIONS
@@ -115,7 +115,7 @@ def _completed(known: dict[str, Any], scans: list[Scan], rank: int | None) -> Im
     shapes = {scan.shape for scan in scans}
     channels, *size = max(shapes)
     if known.get("size") is None and len({shape[1:] for shape in shapes}) > 1:
-        raise InputError(
+        raise UnknownSize(
             "the images differ in size. Give the model's: `image = { size = [H, W] }`."
         )
     if rank is not None:

@@ -8,7 +8,7 @@ import numpy as np
 from xaudit.data.arrays import Ints
 from xaudit.data.tables.classes import find_class, plain_pair
 from xaudit.data.tables.spellings import name_key
-from xaudit.errors import InputError, listing
+from xaudit.errors import InputError, UnknownClasses, listing
 
 
 def match_features(wanted: Sequence[str], available: Sequence[str]) -> list[str]:
@@ -101,7 +101,7 @@ def _numbered_from_zero(classes: tuple[str, ...]) -> list[str]:
     """Only the labels 0, 1, 2, ... say by themselves which output is which."""
     numbers = [str(number) for number in range(len(classes))]
     if set(classes) != set(numbers):
-        raise InputError(
+        raise UnknownClasses(
             "it does not say which class each output is. "
             f"List {listing(classes)} under `classes`, in the order of its outputs."
         )

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from xaudit.data.tables.table import name_key
+from xaudit.data.tables.spellings import name_key
 from xaudit.record.finding import as_text
 from xaudit.verdicts.claims.formats import scikit_learn
 from xaudit.verdicts.claims.measures import is_known, measure_name

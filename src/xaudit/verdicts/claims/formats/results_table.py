@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from xaudit.data.tables.classes import find_class
-from xaudit.data.tables.table import name_key
+from xaudit.data.tables.spellings import name_key
 from xaudit.errors import InputError, listing
 from xaudit.record.measures.discrimination import ACCURACY
 from xaudit.verdicts.claims.formats import scikit_learn
