@@ -114,8 +114,8 @@ def init(
 ) -> None:
     """Write a commented audit.toml for your data, and try a model on it."""
     from xaudit.cli.terminal import reporting_errors, say
-    from xaudit.engine.starter import Given, write_starter
-    from xaudit.engine.starter_paths import sort_paths
+    from xaudit.engine.starter.arguments import sort_paths
+    from xaudit.engine.starter.spec_file import Given, write_starter
 
     model_keys = {
         "weights": weights,

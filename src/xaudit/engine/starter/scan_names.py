@@ -1,4 +1,4 @@
-"""For a starter spec: how a table's rows name their scans."""
+"""How a table's rows name their scans."""
 
 import os
 from collections import Counter

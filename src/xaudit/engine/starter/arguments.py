@@ -1,4 +1,4 @@
-"""For a starter spec: which of the paths on the command line is what."""
+"""Which of the paths on the command line is what."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path

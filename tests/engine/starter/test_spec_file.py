@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from xaudit.engine.starter import Given, write_starter
+from xaudit.engine.starter.spec_file import Given, write_starter
 
 ROWS = np.arange(120)
 PEOPLE = ROWS // 4

@@ -17,7 +17,7 @@ from xaudit.data.tables.identifiers import Identifiers
 from xaudit.data.tables.levels import MAX_LEVELS
 from xaudit.data.tables.spellings import name_key
 from xaudit.data.tables.table import Table
-from xaudit.engine.starter_scans import image_column, image_pattern, relative
+from xaudit.engine.starter.scan_names import image_column, image_pattern, relative
 from xaudit.engine.toml_text import toml_value
 from xaudit.errors import InputError
 from xaudit.record.outputs import Output
@@ -192,7 +192,7 @@ def _positive_line(table: Table, label: str | None, positive: str | None, starte
 
 
 def _model_keys(given: Given, data: dict[str, Any], folder: Path, started: Started) -> str:
-    from xaudit.engine.starter_model import NAME, try_model
+    from xaudit.engine.starter.model_trial import NAME, try_model
 
     if started.unknown:
         raise InputError(_TO_SAY[started.unknown[0]])

@@ -1,4 +1,4 @@
-"""For a starter spec: the keys under which a fitted model runs, found by trying it."""
+"""The keys under which a fitted model runs, found by trying it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

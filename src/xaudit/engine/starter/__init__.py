@@ -1,0 +1,1 @@
+"""`xaudit init`: a commented spec to start from."""
