@@ -55,8 +55,7 @@ def test_unlisted_classes_are_those_that_the_claims_name():
     ],
 )
 def test_the_cases_of_which_a_figure_is_a_count(stated, test_set, cases):
-    of_one = table(stated, **test_set)
-    assert of_one.denominator(of_one.meaning(0)) == cases
+    assert table(stated, **test_set).cases_behind(0) == cases
 
 
 @pytest.mark.parametrize(

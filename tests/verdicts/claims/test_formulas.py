@@ -23,7 +23,7 @@ ACTUAL, PREDICTED = (np.repeat(side.ravel(), MATRIX.ravel()) for side in np.indi
     ],
 )
 def test_a_measure_of_all_classes_is_that_of_scikit_learn_in_each_scope(metric, function):
-    of_each = [(ACTUAL == name, PREDICTED == name) for name in range(3)]
+    of_each = [(np.equal(ACTUAL, name), np.equal(PREDICTED, name)) for name in range(3)]
     against_the_rest = [function(*labels) for labels in of_each]
     expected = {
         "all": function(ACTUAL, PREDICTED),

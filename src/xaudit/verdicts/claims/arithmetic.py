@@ -34,17 +34,19 @@ class Table:
         self.fitted: Reading = {}  # the meanings that `rulings` has found to fit
         self.fitted_in_words: dict[int, str] = {}  # of the claims that could be read otherwise
 
-    def meaning(self, position: int) -> Meaning:
-        """The one that fits, or else the most usual."""
+    def cases_behind(self, position: int) -> int | None:
+        """Those of which the claim is a count: under the reading that fits, or else under all."""
         if position in self.fitted:
-            return self.fitted[position]
-        return self.readings.meanings(position)[0]
+            return self.denominator(self.fitted[position])
+        cases, *others = set(map(self.denominator, self.readings.meanings(position)))
+        return None if others else cases
 
     def as_read(self, position: int) -> Claim:
         """The claim as a run is to be asked: as an average, if the usual reading does not fit."""
         claim = self.claims[position]
-        meaning = self.meaning(position)
-        if meaning == self.readings.meanings(position)[0]:
+        usual = self.readings.meanings(position)[0]
+        meaning = self.fitted.get(position, usual)
+        if meaning == usual:
             return claim
         if claim.of_class:
             return claim.model_copy(update={"metric": meaning.metric})

@@ -35,7 +35,7 @@ def judge(stated: Claims, run: Record | None = None) -> list[Verdict]:
         for table in tables.values():
             readings |= table.fitted_in_words
             for position in table.claims:
-                denominators[position] = table.denominator(table.meaning(position))
+                denominators[position] = table.cases_behind(position)
                 as_read[position] = table.as_read(position)
 
     verdicts = _overdrawn_classes(stated.test_set)
