@@ -22,6 +22,7 @@ EXTRA_WITH = {
     "yaml": "mlflow",
     "onnx": "onnx",
     "onnxruntime": "onnx",
+    "onnx2pytorch": "onnx-gradients",
     "quantus": "quantus",
     "umap": "subgroups",
     "distributed": "dask",

@@ -165,7 +165,8 @@ def _fitted(name: str, spec: Spec, cohort: Cohort, folder: Path) -> Candidate:
     has_gradients = model.network is not None and model.network.differentiable
     named = given.explainers
     if named is None:
-        named = _default_explainers(model.native, model.features, has_gradients=has_gradients)
+        for_grad_cam = has_gradients or given.layer is not None
+        named = _default_explainers(model.native, model.features, has_gradients=for_grad_cam)
 
     background = None
     if given.background is not None:

@@ -11,6 +11,7 @@ from xaudit.data.arrays import Floats, Ints, Mask
 from xaudit.data.images.scan import IMAGE
 from xaudit.evaluation.intervals import Undefined
 from xaudit.evaluation.protocols.trial import Fit
+from xaudit.models.adapters.onnx_file import Onnx
 from xaudit.models.model import Model
 from xaudit.xai_validation.perturbation.table_masking import Masker
 from xaudit.xai_validation.settings import Explanations
@@ -91,9 +92,19 @@ class Batch:
     def network(self) -> "Network":
         """The model's network. Raises `Undefined` unless gradients can pass through it."""
         network = self.model.network
-        if network is None or not network.differentiable:
+        if network is not None and network.differentiable:
+            return network
+        if network is None or not isinstance(network.module, Onnx):
             raise Undefined("the model has no gradients; `occlusion` and `shap` need none")
-        return network
+
+        from xaudit.models.adapters.onnx_twin import NoTwin, twin_of
+
+        if network.twin is None:
+            try:
+                network.twin = twin_of(network, self.cases)
+            except NoTwin as reason:
+                raise Undefined(f"{reason}; `occlusion` and `shap` need no gradients") from reason
+        return network.twin
 
 
 @dataclass(frozen=True, eq=False)

@@ -102,6 +102,7 @@ class Onnx:
         self.last_steps = {name: steps.last_step(name) for name in names}
         self.kinds = {name: steps.kind_of(name) for name in names}
         self.has_trees = steps.has_trees()
+        self.layer_names = [name for node in graph.node for name in node.output[:1]]
         self.declared = self._declared(steps, classes)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -1,6 +1,7 @@
 """What a network's layers are called, in a spec and in the report."""
 
 import re
+from collections.abc import Collection
 
 import torch
 from torch import nn
@@ -10,10 +11,8 @@ from xaudit.errors import suggest
 _OPERATOR = re.compile(r"\w+#[1-9]\d*")
 
 
-def named_layers(network: object) -> dict[str, nn.Module]:
+def named_layers(network: nn.Module) -> dict[str, nn.Module]:
     """The modules whose outputs can be read, by name. TorchScript takes no hooks, so it has none."""
-    if not isinstance(network, nn.Module):
-        return {}
     return {
         name: module
         for name, module in network.named_modules()
@@ -46,13 +45,20 @@ def unreadable_layer(network: object, name: str) -> str | None:
     """Why the network has no output of this name, as far as that is known without running it."""
     if is_operator(name):
         return None
+    if not isinstance(network, nn.Module):
+        names = getattr(network, "layer_names", [])  # an ONNX graph's
+        return None if name in names else _no_such_layer(name, names)
     layers = named_layers(network)
     # The graph of an exported program keeps bare modules, only to hold its weights.
     if name in layers and type(layers[name]) is not nn.Module:
         return None
-    if isinstance(network, nn.Module) and is_compiled(network):
+    if is_compiled(network):
         return (
             f"it is compiled, so no layer '{name}' can be read. Name none, or the call of an "
             "operator, such as 'convolution#3'."
         )
-    return f"it has no layer '{name}'. {suggest(name, layers)}".rstrip()
+    return _no_such_layer(name, layers)
+
+
+def _no_such_layer(name: str, known: Collection[str]) -> str:
+    return f"it has no layer '{name}'. {suggest(name, known)}".rstrip()

@@ -46,10 +46,11 @@ class Network:
     readings: dict[tuple[str, ...], Any] = field(default_factory=dict)
     stand_in: bool = False  # whether it only imitates the model that decides
     fast: Any = None  # the copy that is run, once `ready` has made it
+    twin: "Network | None" = None  # of an ONNX network, on torch, once gradients are asked for
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker makes its own fast copy, on its own device."""
-        return vars(self) | {"fast": None}
+        return vars(self) | {"fast": None, "twin": None}
 
     @property
     def differentiable(self) -> bool:

@@ -26,6 +26,8 @@ def weight_randomisation(explained: Explained, settings: Explanations, seed: int
     network = explained.first_model.network
     if not explained.spatial and (network is None or network.stand_in):
         raise NotApplicable("the model is not a network")
+    if explained.explainer.reads == "network":
+        network = explained.batches[0].network()  # which for an ONNX file is its twin on torch
     if network is None or not _reads_weights(explained.explainer, network):
         reason = "the explainer reads no weights that can be scrambled"
         yield explained.not_run(RANDOMISATION, reason)

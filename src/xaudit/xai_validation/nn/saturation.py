@@ -1,12 +1,16 @@
 """Gradients of probabilities that have been rounded to 1."""
 
+import re
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd.graph import Node
 
 _LEAST_SLOPE = 1e-7  # about the last that a sigmoid has before it is rounded to 1
+_PASSES_ON = re.compile(
+    "Alias|Cat|Clone|Index|Reshape|Rsub|Select|Slice|Squeeze|ToCopy|Unsqueeze|(Unsafe)?View"
+)
 
 
 def unsaturated(scores: Tensor, *, logits: bool) -> Tensor:
@@ -22,20 +26,19 @@ def unsaturated(scores: Tensor, *, logits: bool) -> Tensor:
     last = None if logits else _last_computation(scores)
     if last is None:
         return scores
-    if last.name().startswith("Softmax"):
+    if last.name().startswith("Softmax") and last._saved_result.numel() == scores.numel():
         # The other classes' small probabilities are exact, and their sum moves the opposite way.
         others = 1 - torch.eye(scores.shape[1]).to(scores)
         return 1 - scores @ others
     if last.name().startswith("Sigmoid"):
-        last.register_hook(partial(_keep_slope, last._saved_result.detach()))  # type: ignore[attr-defined]
+        last.register_hook(partial(_keep_slope, last._saved_result.detach()))
     return scores
 
 
-def _last_computation(scores: Tensor) -> Node | None:
-    """Autograd's last step that does more than move or complement the probabilities."""
-    moves = ("Alias", "Cat", "Clone", "Reshape", "Rsub", "Squeeze", "ToCopy", "Unsqueeze", "View")
+def _last_computation(scores: Tensor) -> Any:
+    """Autograd's last step that does more than move, pick or complement the probabilities."""
     step = scores.grad_fn
-    while step is not None and step.name().removeprefix("Unsafe").startswith(moves):
+    while step is not None and _PASSES_ON.match(step.name()):
         step = step.next_functions[-1][0]
     return step
 
