@@ -71,11 +71,13 @@ def audited_batch(model, images=IMAGES, **options):
     return batches[0]
 
 
-def batch_of(load, images, **keys):
+def batch_of(load, images, output="logits", **keys):
     """The same without an audit, and with the cases in the order given."""
     labels = np.arange(len(images)) % 2
     cohort = cohort_of(pd.DataFrame(index=range(len(images))), labels, images=images.numpy())
-    spec = ModelSpec(load=load, image={"size": images.shape[2:], "mean": 0, "std": 1}, **keys)
+    spec = ModelSpec(
+        load=load, image={"size": images.shape[2:], "mean": 0, "std": 1}, output=output, **keys
+    )
     model = load_model(spec, cohort, Path())
     return Batch(
         fit=None,

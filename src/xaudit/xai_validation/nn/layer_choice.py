@@ -84,7 +84,7 @@ def _calls_to_read(survey: Survey, layer: str) -> list[Site]:
     if all(site.name != layer for site in survey.taps):
         raise Undefined(f"the layer '{layer}' is never called, or gives no tensor")
     calls = [site for site in survey.last_first() if site.name == layer]
-    if not calls:
+    if not any(survey.has_gradient(site) for site in calls):
         raise Undefined(f"no gradient reaches the output from the layer '{layer}'")
     spatial = [site for site in calls if survey.grid(site)]
     if not spatial:
@@ -93,7 +93,7 @@ def _calls_to_read(survey: Survey, layer: str) -> list[Site]:
             f"the output of the layer '{layer}', {shape}, is no grid that follows position in "
             "the image; name an earlier layer, or none"
         )
-    usable = [site for site in spatial if survey.has_gradient(site)]
+    usable = [site for site in spatial if survey.has_gradient_at_cells(site)]
     if not usable:
         raise Undefined(
             f"only the class token of the layer '{layer}' reaches the output; name a layer "
@@ -120,17 +120,23 @@ def _any_name(name: str) -> bool:
 def _last_grids(survey: Survey) -> list[Site]:
     """The last grid of features, and that of each branch beside it which matters."""
     chosen: list[Site] = []
+    negligible: list[Site] = []
     stream = None  # the tokens of a transformer whose head reads only the class token
     for site in survey.last_first():
         if any(survey.in_line(site, each) for each in chosen):
             continue
-        if chosen and survey.is_negligible(site, beside=chosen[0]):
+        if any(survey.feeds(site, each) for each in negligible):
             continue
         grid = survey.grid(site)
         if grid is None or grid.resolved_axes < 2 or survey.holds_pixels(site):
             continue
         if not survey.has_gradient(site):
+            continue
+        if not survey.has_gradient_at_cells(site):
             stream = stream or grid
+            continue
+        if chosen and survey.is_negligible(site, beside=chosen[0]):
+            negligible.append(site)
             continue
         # Queries, keys and values are passed over, in favour of the tokens that they come from.
         if stream and stream.cells == grid.cells and prod(stream.shape) != prod(grid.shape):
@@ -148,7 +154,7 @@ def _before_pooling(survey: Survey, site: Site) -> Site:
     for source in survey.sources(site):
         if survey.filters(source) < filters or survey.holds_pixels(source):
             break
-        if survey.has_gradient(source) and _cells(survey, source) != _cells(survey, last):
+        if survey.has_gradient_at_cells(source) and _cells(survey, source) != _cells(survey, last):
             last = source
     return last
 

@@ -42,13 +42,13 @@ class Survey:
         classes = scores.shape[1]
         mixture = torch.randn(classes, generator=torch.Generator().manual_seed(0))
         self._score = unsaturated(scores, logits=network.logits)[0] @ mixture.to(scores)
-        gradients = gradients_at(self._score, list(self.taps.values()))
-        self.gradients = dict(zip(self.taps, gradients, strict=True))
+        self._gradient = cache(self._find_gradient)
         self._steps = cache(self._find_steps)
 
     def last_first(self) -> list[Site]:
-        """The sites on which the output depends."""
-        return [site for site in reversed(self.taps) if self.gradients[site].any()]
+        """The sites from which the output is computed."""
+        steps = steps_to(self._score.grad_fn)
+        return [site for site in reversed(self.taps) if self._node(site) in steps]
 
     def grid(self, site: Site) -> Grid | None:
         """The layout of a site's output, or None if it does not follow position."""
@@ -74,16 +74,20 @@ class Survey:
         return None
 
     def has_gradient(self, site: Site) -> bool:
+        """Whether the output depends on any part of it."""
+        return bool(self._gradient(site).any())
+
+    def has_gradient_at_cells(self, site: Site) -> bool:
         """Whether the output depends on the cells of its grid, and not just on a class token."""
         grid = self.grid(site)
-        return grid is not None and bool(grid.arrange(self.gradients[site]).any())
+        return grid is not None and bool(grid.arrange(self._gradient(site)).any())
 
     def is_negligible(self, site: Site, beside: Site) -> bool:
         """Whether a site hardly moves the score, both on this case and for any activations."""
         return bool((self._weights(site) <= _NEGLIGIBLE * self._weights(beside)).all())
 
     def _weights(self, site: Site) -> Tensor:
-        gradient = self.gradients[site]
+        gradient = self._gradient(site)
         return torch.stack(
             [(gradient * self.taps[site].activations).abs().sum(), gradient.abs().sum()]
         )
@@ -122,6 +126,10 @@ class Survey:
 
     def _node(self, site: Site) -> Node:
         return self.taps[site].edge.node
+
+    def _find_gradient(self, site: Site) -> Tensor:
+        (gradient,) = gradients_at(self._score, [self.taps[site]])
+        return gradient
 
     def _find_steps(self, site: Site) -> set[Node]:
         return steps_to(self._node(site))
