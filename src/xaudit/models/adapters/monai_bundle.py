@@ -96,7 +96,7 @@ def _switch_off_downloads(configuration: Any) -> None:
             is_pretrained = True
             component["weights"] = None
         if is_pretrained:
-            name = component.get("model_name", _class_name(component))
+            name = str(component.get("model_name", _class_name(component)))
             for key, value in _AS_IF_PRETRAINED.get(name, {}).items():
                 component.setdefault(key, value)
 

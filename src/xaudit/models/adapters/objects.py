@@ -7,7 +7,7 @@ from xaudit.models.adapters.declared import Declared, declared_by
 from xaudit.models.capabilities import is_instance_of
 
 
-def declarations(native: object) -> Declared:
+def declarations(native: Any) -> Declared:
     """What the object says of itself, unless the reader of its file has said so already."""
     if isinstance(getattr(native, "declared", None), Declared):
         return declared_by(native)

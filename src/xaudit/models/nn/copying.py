@@ -17,7 +17,12 @@ def independent_copy(network: nn.Module) -> nn.Module:
     with torch.no_grad(), _DetachingCopies():
         duplicate = copy.deepcopy(network, copies)
     for module in duplicate.modules():
-        for functions in (module._forward_pre_hooks, module._forward_hooks, vars(module)):
+        tables: list[dict[Any, Any]] = [
+            module._forward_pre_hooks,
+            module._forward_hooks,
+            vars(module),
+        ]
+        for functions in tables:
             for key, function in list(functions.items()):
                 if isinstance(function, FunctionType) and function.__closure__:
                     functions[key] = _pointed_at(copies, function)
