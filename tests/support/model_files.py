@@ -1,14 +1,15 @@
 """What the tests of model files share: a table as a vendor has it, and an audit from its CSV."""
 
+import pickle
 from pathlib import Path
 
-import cloudpickle
 import numpy as np
 import pandas as pd
 import pytest
 from model_helpers import cohort_of
 
 import xaudit
+from xaudit.models.adapters import pickling
 from xaudit.models.adapters.load import load_model
 from xaudit.models.spec import ModelSpec
 
@@ -41,7 +42,7 @@ def loaded(load, table, *, classes=("0", "1"), images=None, stated=None, **keys)
     cohort = cohort_of(table, labels, classes=classes, images=images)
     spec = ModelSpec(load=load, classes=stated, **keys)
     model = load_model(spec, cohort, Path())
-    return cloudpickle.loads(cloudpickle.dumps(model)), cohort.inputs
+    return pickle.loads(pickling.dumps(model)), cohort.inputs
 
 
 def scores_of(load, table, **keys):

@@ -14,7 +14,7 @@ from xaudit import extras
 from xaudit.data.images.scan import IMAGE
 from xaudit.errors import InputError, NeedsConsent
 from xaudit.models.adapters.declared import Declared
-from xaudit.models.adapters.input_shapes import image_layout, is_image
+from xaudit.models.adapters.input_shape import is_image, layout_of
 from xaudit.models.importing import importing_from
 
 MARKER = "MLmodel"
@@ -112,7 +112,7 @@ def with_signature(declared: Declared, folder: Path) -> Declared:
     return replace(
         declared,
         inputs=declared.inputs or [IMAGE if is_image(sides) else "table" for sides in shapes],
-        layout={**image_layout(images[0]), **declared.layout},
+        layout={**layout_of(images[0], channels_last=False), **declared.layout},
     )
 
 

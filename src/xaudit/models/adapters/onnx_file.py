@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from xaudit.data.images.scan import IMAGE
 from xaudit.errors import InputError
 from xaudit.models.adapters.declared import Declared
-from xaudit.models.adapters.input_shapes import image_layout, is_image
+from xaudit.models.adapters.input_shape import is_image, layout_of
 from xaudit.models.adapters.onnx_graph import Graph, weight_files, without_zip_maps
 
 _ONLY_ERRORS = 3  # among ONNX Runtime's levels of logging
@@ -163,7 +163,7 @@ class Onnx:
         layout, image = {}, {}
         if self._image_slots:
             slot = self._image_slots[0]
-            layout = image_layout(slot.sides)
+            layout = layout_of(slot.sides, channels_last=False)
             if slot.dtype == np.uint8 or steps.rescales_from_255(slot.name):
                 image = {"scale": 255}
         return Declared(

@@ -1,6 +1,6 @@
 import pytest
 
-from xaudit.models.adapters.input_shapes import image_layout, is_image
+from xaudit.models.adapters.input_shape import is_image, layout_of
 
 
 @pytest.mark.parametrize("sides", [(), (5,), (None,), (5, 1), (1, 5)])
@@ -16,9 +16,9 @@ def test_these_are_rows_of_a_table(sides):
         ((None, None, 3), {"channels_last": True, "channels": 3}),
         ((3, None, None), {"channels_last": False, "channels": 3}),
         ((4, 64, 64, 3), {"channels_last": False, "channels": 4, "size": (64, 64, 3)}),
-        ((28, 28), {"channels": 1, "size": (28, 28)}),
+        ((28, 28), {"channels_last": False, "channels": 1, "size": (28, 28)}),
     ],
 )
 def test_an_images_layout(sides, layout):
     assert is_image(sides)
-    assert image_layout(sides) == layout
+    assert layout_of(sides, channels_last=False) == layout
