@@ -33,7 +33,7 @@ def image_view(
     scans = list(cohort.scans)
     stated = spec.image.model_dump(exclude_unset=True) if spec.image else {}
     convolution = _first_convolution(native)
-    layout = {"channels": convolution.in_channels} if convolution else {}
+    layout: dict[str, Any] = {"channels": convolution.in_channels} if convolution else {}
     layout |= declared.layout
     rank = len(convolution.kernel_size) if convolution else None
     if "size" in layout:

@@ -107,7 +107,7 @@ class Graph:
             return None
         if node.op_type in ("Softmax", "Sigmoid"):
             return "probabilities"
-        steps = {node.op_type}
+        steps: set[str | None] = {node.op_type}
         if node.op_type == "Add":  # the bias of a dense layer
             steps = set(map(self.last_step, node.input)) - {None, "Constant"}
         if steps in ({"Gemm"}, {"MatMul"}, {"LogSoftmax"}):

@@ -44,8 +44,9 @@ def table_call(model: Onnx, declared: Declared, spec: ModelSpec, cohort: Cohort)
     if sum_to_one(scores) or model.has_trees:
         return replace(call, output="probabilities")
     if model.declared.classes is None or model.kinds[name] == "probabilities":
-        shown = "probabilities" if lie_in_unit_range(scores) else "logits"
-        return replace(call, output=model.kinds[name] or shown)
+        if model.kinds[name] is not None:
+            return replace(call, output=model.kinds[name])
+        return replace(call, output="probabilities" if lie_in_unit_range(scores) else "logits")
 
     # What is left is a converted classifier that had no `predict_proba`.
     call = replace(call, output="logits", margins=spec.output is None)

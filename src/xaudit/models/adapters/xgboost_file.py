@@ -57,7 +57,7 @@ def table_call(model: Any, declared: Declared, spec: ModelSpec, table: pd.DataFr
         if is_booster or not declared.keeps_missing_value:
             _refuse_missing_codes(booster, replace(call, conversions=conversions).inputs(table))
     elif spec.missing_value != "nan":
-        types = booster.feature_types or [None] * len(call.names)
+        types = booster.feature_types or ["float"] * len(call.names)
         for name, kind in zip(call.names, types, strict=True):
             if kind != _CATEGORY:
                 conversions[name] = partial(_without_code, spec.missing_value)
@@ -86,7 +86,7 @@ def _predict(model: Any, as_logits: bool, table: pd.DataFrame) -> Floats:
 
 
 def _conversions(booster: "Booster", call: TableCall, table: pd.DataFrame) -> dict[str, Conversion]:
-    types = booster.feature_types or [None] * len(call.names)
+    types = booster.feature_types or ["float"] * len(call.names)
     stored = _stored_levels(booster) if _CATEGORY in types else {}
     conversions = {}
     for position, (name, feature) in enumerate(zip(call.names, call.features, strict=True)):
