@@ -24,9 +24,9 @@ from xaudit.models.adapters import (
 )
 from xaudit.models.adapters.declared import Declared
 from xaudit.models.adapters.onnx_file import Onnx
-from xaudit.models.adapters.table_call import TableCall, call_on_columns
+from xaudit.models.adapters.table_call import Conversion, TableCall, call_on_columns
 from xaudit.models.capabilities import HasLayers, KnowsFeatureNames, has
-from xaudit.models.pipelines import fitted_part
+from xaudit.models.pipelines import fitted_part, is_prepared
 from xaudit.models.spec import ModelSpec
 
 _BY_LIBRARY = {
@@ -59,6 +59,9 @@ def table_call(
     has_only_margins = margins.gives_only_margins(model)
     if boosters:
         call = _of_wrapper(model, boosters[0], declared, spec, table)
+    elif conversions := _passed_through(model, spec, table):
+        call = _of_estimator(model, declared, table)
+        call = replace(call, conversions={**call.conversions, **conversions})
     elif declared.features or has_only_margins:
         call = _of_estimator(model, declared, table)
     else:
@@ -104,9 +107,7 @@ def _of_wrapper(
     wrapper: object, booster: object, declared: Declared, spec: ModelSpec, table: pd.DataFrame
 ) -> TableCall:
     """The call of a wrapper, with the columns and types that a booster inside it takes."""
-    # The wrapper makes the probabilities, so a booster's own objective is no reason to refuse.
-    spec = spec.model_copy(update={"output": "logits"})
-    own = _BY_LIBRARY[str(_library_of(booster))](booster, declared, spec, table)
+    own = _of_inner(booster, declared, spec, table)
     # LightGBM respells names, and another estimator in the same wrapper would not know them.
     names = own.features if _library_of(booster) == "lightgbm" else own.names
     if has(wrapper, KnowsFeatureNames) and list(wrapper.feature_names_in_) != list(own.names):
@@ -114,6 +115,39 @@ def _of_wrapper(
     renamed = dict(zip(own.names, names, strict=True))
     conversions = {renamed[name]: conversion for name, conversion in own.conversions.items()}
     return replace(own, names=names, predict=None, output=None, conversions=conversions)
+
+
+def _passed_through(pipeline: Any, spec: ModelSpec, table: pd.DataFrame) -> dict[str, Conversion]:
+    """The types of the columns that a pipeline hands unchanged to the booster at its end."""
+    if not (isinstance(pipeline, Pipeline) and has(pipeline, KnowsFeatureNames)):
+        return {}
+    if not _library_of(pipeline[-1]) or is_prepared(pipeline):
+        return {}
+    inputs = _of_estimator(pipeline, Declared(), table).inputs(table)
+    try:
+        transformed = pipeline[:-1].transform(inputs)
+    except Exception:  # which is reported when the pipeline is asked to predict
+        return {}
+    if not isinstance(transformed, pd.DataFrame):
+        return {}
+
+    own = _of_inner(pipeline[-1], Declared(), spec, transformed.rename(columns=str))
+    conversions = {}
+    for name, feature in zip(own.names, own.features, strict=True):
+        source = feature if feature in inputs else feature.partition("__")[2]  # "remainder__sex"
+        if name in own.conversions and source in inputs:
+            before, after = map(column_types.as_words, (inputs[source], transformed[feature]))
+            if before.tolist() == after.tolist():
+                conversions[source] = own.conversions[name]
+    return conversions
+
+
+def _of_inner(
+    booster: object, declared: Declared, spec: ModelSpec, table: pd.DataFrame
+) -> TableCall:
+    # What holds it makes the probabilities, so the booster's objective is no reason to refuse.
+    spec = spec.model_copy(update={"output": "logits"})
+    return _BY_LIBRARY[str(_library_of(booster))](booster, declared, spec, table)
 
 
 def _of_estimator(model: object, declared: Declared, table: pd.DataFrame) -> TableCall:
