@@ -1,5 +1,6 @@
 import io
 import re
+from base64 import b64decode
 
 import pandas as pd
 import pytest
@@ -53,7 +54,9 @@ def test_users_text_stays_text(texts):
     assert "<b>*x*" not in texts["html"]
     assert '#panic("p")' in texts["pdf"]
     assert r"\<b\>\*x\*\</b\> \[a\](http\://x)" in texts["md"]
-    for text in texts.values():
+    figures = [b64decode(svg).decode() for svg in re.findall(r'base64,([^"]+)', texts["html"])]
+    assert figures
+    for text in (*texts.values(), *figures):
         assert "\x1b" not in text and "\u202e" not in text
     in_csv = "'" + re.sub("[\x1b\u202e]", "\N{REPLACEMENT CHARACTER}", HOSTILE)
     assert set(pd.read_csv(io.StringIO(texts["csv"])).model.dropna()) == {in_csv}

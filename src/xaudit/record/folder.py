@@ -139,7 +139,7 @@ def finish_interrupted_write(folder: Path) -> None:
 def _move_in(folder: Path) -> None:
     """Each step may be repeated, or be taken by another process first."""
     incoming = folder / _INCOMING
-    if (incoming / "manifest.json").exists():
+    with suppress(InputError):  # the manifest has moved already, so this has been done
         listed = read_manifest(incoming).files
         for name in {f"{table}.parquet" for table in TABLES} - listed.keys():
             (folder / name).unlink(missing_ok=True)

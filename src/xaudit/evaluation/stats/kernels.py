@@ -6,16 +6,16 @@ expressions would allocate for each case.
 """
 
 import numpy as np
-from numba import njit
 
 from xaudit.data.arrays import Floats, Ints, Mask
+from xaudit.evaluation.stats.compiling import kernel
 
 _TILE = 64  # resamples drawn at a time: one cache line of each unit's weights
 _HALF = np.uint64(32)  # the bits in half a random word
 _LOW_HALF = np.uint64(0xFFFFFFFF)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _splitmix64(counter: np.uint64) -> np.uint64:
     """The random word at a place in the stream of SplitMix64 (Steele, Lea and Flood 2014)."""
     bits = counter * np.uint64(0x9E3779B97F4A7C15)
@@ -24,7 +24,7 @@ def _splitmix64(counter: np.uint64) -> np.uint64:
     return bits ^ (bits >> np.uint64(31))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def draw_counts(units: int, resamples: int, seed: int) -> Ints:
     """How often each unit is drawn in each resample. Column 0 is the sample itself.
 
@@ -59,7 +59,7 @@ def draw_counts(units: int, resamples: int, seed: int) -> Ints:
     return counts
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def weighted_totals(weights: Ints, starts: Ints, cells: Ints, values: Floats, size: int) -> Floats:
     """A sparse units × cells matrix, transposed and multiplied by the weights.
 
@@ -77,7 +77,7 @@ def weighted_totals(weights: Ints, starts: Ints, cells: Ints, values: Floats, si
     return totals
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def area_under_roc(weights: Ints, units: Ints, positive: Mask, last_of_tie: Mask) -> Floats:
     """The AUROC under each column of weights, for cases given from the highest score down.
 
@@ -107,7 +107,7 @@ def area_under_roc(weights: Ints, units: Ints, positive: Mask, last_of_tie: Mask
     return twice_area / (2.0 * true_positives * false_positives)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def area_under_precision(weights: Ints, units: Ints, positive: Mask, last_of_tie: Mask) -> Floats:
     """Average precision under each column of weights, for cases from the highest score down.
 
