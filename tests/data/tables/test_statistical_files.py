@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pyreadstat
@@ -50,6 +52,18 @@ def test_a_sas_catalog_is_found_beside_its_data(tmp_path):
         (tmp_path / name).touch()
     assert sas_catalog(tmp_path / "t.sas7bdat").name == "FORMATS.sas7bcat"
     assert sas_catalog(tmp_path / "t.csv") is None
+
+
+def test_sas_labels_come_from_the_catalog_by_each_columns_format(tmp_path, monkeypatch):
+    path = tmp_path / "t.sas7bdat"
+    pyreadstat.write_sas7bdat(CODED[["dx", "sex"]], path, variable_format={"sex": "SEXFMT8."})
+    (tmp_path / "t.sas7bcat").write_text("no catalog")
+    with pytest.raises(InputError, match=r"its labels in t\.sas7bcat"):
+        Table(Source(table=path))
+    # No library at hand writes a catalog.
+    catalog = SimpleNamespace(value_labels={"SEXFMT": LABELS["sex"]})
+    monkeypatch.setattr(pyreadstat, "read_sas7bcat", lambda *_, **__: (None, catalog))
+    assert Table(Source(table=path)).values("sex").tolist() == ["Male", "Female", "Unknown", "Male"]
 
 
 def test_what_spss_declares_missing_is_missing_and_two_codes_never_share_a_label(tmp_path):

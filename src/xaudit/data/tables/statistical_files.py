@@ -28,15 +28,17 @@ def read_statistical_file(
     import pyreadstat
 
     read = getattr(pyreadstat, READERS[suffix])
+    catalog = sas_catalog(path)
     try:
         frame, metadata = read(file, encoding=encoding, dates_as_pandas_datetime=True)
         value_labels = metadata.variable_value_labels
-        if catalog := sas_catalog(path):
+        if catalog:
             _, formats = pyreadstat.read_sas7bcat(catalog, encoding=encoding)
             value_labels = _labels_by_column(metadata.variable_to_label, formats.value_labels)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        files = f"{path}, or its labels in {catalog.name}," if catalog else path
         raise InputError(
-            f"{path} cannot be read: {error}. If its text is at fault, set `encoding`."
+            f"{files} cannot be read: {error}. If its text is at fault, set `encoding`."
         ) from error
     for name in frame.select_dtypes("str"):
         frame[name] = frame[name].mask(frame[name] == "")  # these formats have no missing text
@@ -55,7 +57,14 @@ def sas_catalog(table: Path) -> Path | None:
 def _labels_by_column(
     format_names: Mapping[str, str], formats: Mapping[str, Any]
 ) -> dict[str, Any]:
-    return {column: formats[name] for column, name in format_names.items() if name in formats}
+    by_name = {_without_width(name): labels for name, labels in formats.items()}
+    names = {column: _without_width(name) for column, name in format_names.items()}
+    return {column: by_name[name] for column, name in names.items() if name in by_name}
+
+
+def _without_width(format_name: str) -> str:
+    """A column has the format "SEXFMT8.", which the catalog calls "SEXFMT"."""
+    return format_name.upper().rstrip("0123456789.")
 
 
 def with_labels(codes: pd.Series, labels: Mapping[object, str]) -> pd.Series:
