@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from xaudit.evaluation.check import check
+from xaudit.data.arrays import Floats, Ints
+from xaudit.evaluation.check import NotApplicable, check
+from xaudit.evaluation.checks.shared_work import once_per_target
 from xaudit.evaluation.protocols.trial import Trial
 from xaudit.evaluation.settings import Evaluation
 from xaudit.models import runtime
@@ -20,35 +22,33 @@ _LEAST_RISK = 1e-4  # below this, a model is only saturated
 _CASES_FOR_A_RANGE = 10
 
 
-@check(of=Trial, flags=[NOT_REPEATABLE, DEPENDS_ON_BATCH])
-def steadiness(trial: Trial, settings: Evaluation, seed: int) -> Iterator[Flag]:
-    """Whether a case gets the same score again, and the same alone as among others."""
-    fit = trial.fits[0]
-    scores = trial.predictions.scores[: len(fit.fold.test)]
-    # Scores near 0 or 1 hardly move.
-    least_sure = np.argsort(scores.max(axis=1), kind="stable")[:_PROBES]
-    cases = trial.cohort.inputs.iloc[fit.fold.test[least_sure]]
-
-    with runtime.using(replace(runtime.current.get(), precision="float32")):
-        together = fit.model.predict(cases)
-        again = fit.model.predict(cases)
-        alone = np.vstack([fit.model.predict(cases[row : row + 1]) for row in range(len(cases))])
-    others = [alone]
-    if runtime.current.get().precision == "float32":
-        others.append(scores[least_sure])  # among all the cases
-
-    on_repeating = np.abs(again - together).max()
-    by_batch = np.abs(np.array(others) - together).max()
-    if on_repeating > _NOTICEABLE:
+@check(of=Trial, flags=[NOT_REPEATABLE])
+def repeatability(trial: Trial, settings: Evaluation, seed: int) -> Iterator[Flag]:
+    """Whether a case gets the same score when the model is run again."""
+    change = _on_repeating(trial)
+    if change > _NOTICEABLE:
         yield NOT_REPEATABLE.flag(
-            _severity(on_repeating),
+            _severity(change),
             f"The model does not repeat itself: run twice, a case's probability moved by "
-            f"{on_repeating:.3f}. Look for dropout, random augmentation or sampling that is left on.",
+            f"{change:.3f}. Look for dropout, random augmentation or sampling that is left on.",
         )
-    elif by_batch > _NOTICEABLE:
+
+
+@check(of=Trial, flags=[DEPENDS_ON_BATCH])
+def batch_mates(trial: Trial, settings: Evaluation, seed: int) -> Iterator[Flag]:
+    """Whether a case gets the same score alone as among others."""
+    if _on_repeating(trial) > _NOTICEABLE:
+        raise NotApplicable("the model does not repeat itself")
+    probes = _probes(trial)
+    together = _scores(trial, probes)
+    others = [np.vstack([_scores(trial, probe[None]) for probe in probes])]
+    if runtime.current.get().precision == "float32":
+        others.append(trial.predictions.scores[probes])  # among all the cases
+    change = np.abs(np.array(others) - together).max()
+    if change > _NOTICEABLE:
         yield DEPENDS_ON_BATCH.flag(
-            _severity(by_batch),
-            f"A case's probability depends on the others in its batch, by up to {by_batch:.3f}. "
+            _severity(change),
+            f"A case's probability depends on the others in its batch, by up to {change:.3f}. "
             "Look for scaling, imputing or a batch norm that is fitted to each batch.",
         )
 
@@ -57,8 +57,10 @@ def steadiness(trial: Trial, settings: Evaluation, seed: int) -> Iterator[Flag]:
 def constant_scores(trial: Trial, settings: Evaluation, seed: int) -> Iterator[Flag]:
     """Whether a fitted model gives every case nearly the same score."""
     scores = trial.predictions.scores
-    if trial.trainer is not None or len(scores) < _CASES_FOR_A_RANGE:
-        return
+    if trial.trainer is not None:
+        raise NotApplicable("the model was trained here")
+    if len(scores) < _CASES_FOR_A_RANGE:
+        raise NotApplicable(f"there are fewer than {_CASES_FOR_A_RANGE} cases")
     score_range = np.ptp(scores, axis=0).max()
     if score_range >= _LEAST_RANGE or _ranks_rare_events(scores):
         return
@@ -77,7 +79,25 @@ def constant_scores(trial: Trial, settings: Evaluation, seed: int) -> Iterator[F
     )
 
 
-def _ranks_rare_events(scores: np.ndarray) -> bool:
+@once_per_target
+def _on_repeating(trial: Trial) -> float:
+    probes = _probes(trial)
+    return float(np.abs(_scores(trial, probes) - _scores(trial, probes)).max())
+
+
+def _probes(trial: Trial) -> Ints:
+    """The first fold's least sure predictions, since scores near 0 or 1 hardly move."""
+    scores = trial.predictions.scores[: len(trial.fits[0].fold.test)]
+    return np.argsort(scores.max(axis=1), kind="stable")[:_PROBES]
+
+
+def _scores(trial: Trial, probes: Ints) -> Floats:
+    fit = trial.fits[0]
+    with runtime.using(replace(runtime.current.get(), precision="float32")):
+        return fit.model.predict(trial.cohort.inputs.iloc[fit.fold.test[probes]])
+
+
+def _ranks_rare_events(scores: Floats) -> bool:
     """Risks of 0.001 and 0.009 lie close together, and yet differ ninefold."""
     lowest = scores.min(axis=0)
     highest = scores.max(axis=0)
