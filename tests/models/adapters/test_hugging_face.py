@@ -1,10 +1,13 @@
 import json
+import pickle
+import sys
 
 import pytest
 from PIL import Image
 from vendors_models import LABELS, assert_explained, assert_scores, loaded, pictures
 
 from xaudit.errors import InputError
+from xaudit.models.adapters import pickling
 from xaudit.models.nn.seeding import seeded
 
 NAMES = ("ill", "well")
@@ -145,6 +148,11 @@ def test_its_own_code_needs_consent_and_must_lie_in_the_folder(
     with pytest.raises(InputError, match=r"code of its own.*allow_pickle"):
         loaded(folder, scans)
     assert_scores(direct_call(model, processor, scans).flip(1), folder, scans, allow_pickle=True)
+    packed = pickling.dumps(loaded(folder, scans, allow_pickle=True)[0])
+    for name in [name for name in sys.modules if name.startswith("transformers_modules")]:
+        monkeypatch.setitem(sys.modules, name, None)  # as on a worker
+    assert type(pickle.loads(packed).native).__name__ == "Opposite"
+
     name_its_class("vendor/code--opposite.Opposite")
     with pytest.raises(InputError, match="from the repository 'vendor/code'"):
         loaded(folder, scans, allow_pickle=True)

@@ -16,9 +16,10 @@ def dumps(content: object) -> bytes:
     file = BytesIO()
     with ExitStack() as stack:
         # Where transformers imports a folder's own code, which a worker has never seen.
-        if folders_code := sys.modules.get("transformers_modules"):
-            cloudpickle.register_pickle_by_value(folders_code)
-            stack.callback(cloudpickle.unregister_pickle_by_value, folders_code)
+        for name, module in list(sys.modules.items()):
+            if name.startswith("transformers_modules."):
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
         _Pickler(file).dump(content)
     return file.getvalue()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from inspect import signature
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -101,15 +102,15 @@ def _timm_module(name: str, state: Mapping[str, Any], size: tuple[int, ...] | No
             module = timm.create_model(name, **arguments)
         return {key: tensor.shape for key, tensor in module.state_dict().items()}
 
-    # The sides that follow these two odd numbers are the ones to read from the weights.
-    marks = {"num_classes": 7919, "in_chans": 13}
-    marked = shapes(**marks)
+    # A side that is a multiple of one of these primes follows that argument.
+    primes = {"num_classes": 7919, "in_chans": 7907}
+    marked = shapes(**primes)
     state = renamed(state, marked)
     arguments: dict[str, Any] = {}
-    for argument, mark in marks.items():
-        for key, shape in marked.items():
-            if mark in shape[:2] and key in state:
-                arguments.setdefault(argument, state[key].shape[shape.index(mark)])
+    for key, shape in marked.items():
+        for (axis, side), (argument, prime) in product(enumerate(shape), primes.items()):
+            if key in state and side > 0 and side % prime == 0:
+                arguments.setdefault(argument, state[key].shape[axis] * prime // side)
 
     # A transformer's position embedding fits only the size that it was trained at.
     if size is not None:
