@@ -39,7 +39,7 @@ def run_sample(command, folder, **variables):
     assert done.returncode == 0, command[-1] + done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("page", ["auditor", "hand-over", "regulatory", "ci", "api"])
+@pytest.mark.parametrize("page", ["auditor", "hand-over", "regulatory", "ci", "api", "explainers"])
 def test_a_pages_samples_run_in_order(page, tmp_path):
     """A block with a file name is saved; Python and shell blocks are run."""
     blocks = blocks_of(page)

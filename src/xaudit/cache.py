@@ -35,7 +35,7 @@ _PASSING_SQLITE_ERRORS = (
 _LIBRARIES = (
     "xaudit numpy scipy pandas scikit-learn xgboost numba torch timm captum pillow "
     "nibabel pydicom interpret-core umap-learn quantus keras transformers monai "
-    "lightgbm catboost onnxruntime mlflow-skinny"
+    "lightgbm catboost onnxruntime mlflow-skinny shap grad-cam"
 )
 
 

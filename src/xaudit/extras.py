@@ -24,6 +24,8 @@ EXTRA_WITH = {
     "onnxruntime": "onnx",
     "onnx2pytorch": "onnx-gradients",
     "quantus": "quantus",
+    "shap": "shap",
+    "pytorch_grad_cam": "grad-cam",
     "umap": "subgroups",
     "distributed": "dask",
     "gdcm": "codecs",

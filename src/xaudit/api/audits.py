@@ -107,7 +107,7 @@ def audit(
     images: Column | None = None,
     regions: Column | None = None,
     classes: Sequence[Label] | None = None,
-    explainers: NamedOrFunction | Sequence[NamedOrFunction | PathLike] | None = None,
+    explainers: object | Sequence[object] | None = None,
     background: PathLike | pd.DataFrame | ArrayLike | None = None,
     threshold: float | Mapping[str, float] | None = None,
     prevalence: float | None = None,
@@ -137,8 +137,10 @@ def audit(
         images: With a table as `X`, each case's scan, as an array or a path.
         regions: For each scan, a mask of where an explanation ought to look.
         classes: The label of each of a fitted model's outputs, where the model does not say.
-        explainers: Names such as "shap", functions `(model, inputs, targets)`, or files of
-            attributions. By default, "shap" for a table and "grad-cam" for a network.
+        explainers: Names such as "shap", functions `(model, inputs, targets)`, files of
+            attributions, or classes and instances of Captum, shap and pytorch-grad-cam. A dict
+            gives one of these as `use`, with `options`, `layer`, `toward` or `name`. By default,
+            "shap" for a table and "grad-cam" for a network.
         background: The rows that stand in for a removed feature. By default, a sample of the data.
         threshold: A case is called positive from this score on. A dict gives one for each model
             that it names. By default, the model's own or else 0.5.

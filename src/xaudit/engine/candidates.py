@@ -147,7 +147,7 @@ def _recipe(name: str, spec: Spec, cohort: Cohort, folder: Path) -> Candidate:
         name=name,
         description=description,
         features=features,
-        explainers=_explainers(named, folder),
+        explainers=_explainers(named, folder, cohort, of_recipe=True),
         trainer=Trainer(resolved, spec.protocol.tuning_folds, seeds.derive(seed, "fit")),
         built_in=is_built_in(given.recipe),
         on_torch=has(estimator, RunsOnTorch) and estimator.on_torch,
@@ -182,7 +182,7 @@ def _fitted(name: str, spec: Spec, cohort: Cohort, folder: Path) -> Candidate:
         name=name,
         description=f"a fitted model ({_whereabouts(given, model)})",
         features=model.features,
-        explainers=_explainers(named, folder),
+        explainers=_explainers(named, folder, cohort, of_recipe=False),
         model=model,
         background=background,
         on_torch=has_gradients,
@@ -209,11 +209,16 @@ def _default_explainers(
     return ["occlusion"]
 
 
-def _explainers(named: Sequence[Any], folder: Path) -> list[Explainer]:
-    explainers = [resolve_explainer(entry, folder) for entry in named]
+def _explainers(
+    named: Sequence[Any], folder: Path, cohort: Cohort, *, of_recipe: bool
+) -> list[Explainer]:
+    explainers = [
+        resolve_explainer(entry, folder, class_count=len(cohort.classes), of_recipe=of_recipe)
+        for entry in named
+    ]
     names = [explainer.name for explainer in explainers]
     if len(set(names)) < len(names):
-        raise InputError(f"its explainers need different names: {listing(names)}.")
+        raise InputError(f"its explainers need different names: {listing(names)}. Set `name`.")
     return explainers
 
 

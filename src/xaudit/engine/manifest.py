@@ -80,7 +80,7 @@ def describe_parameters(value: object) -> Any:
 def _describe_key(table: BaseModel, key: str) -> Any:
     field = type(table).model_fields[key]
     value = getattr(table, key)
-    if key in ("params", "tune", "quantus"):
+    if key in ("params", "tune", "quantus", "options"):
         return describe_parameters(value)
     return describe(value, names_files=NamesFiles in field.metadata)
 

@@ -75,7 +75,8 @@ def _reference_columns(given: Any, columns: Columns) -> Any:
 
 def _model_tables(models: Mapping[str, Any], keys: dict[str, Any]) -> dict[str, dict[str, Any]]:
     explainers = keys.get("explainers")
-    if isinstance(explainers, str) or callable(explainers):
+    is_single = isinstance(explainers, Mapping) or not is_list_like(explainers)
+    if explainers is not None and (is_single or callable(explainers)):
         keys["explainers"] = [explainers]
     kinds = {name: _kind(model, keys) for name, model in models.items()}
     tables = {}

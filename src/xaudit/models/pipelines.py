@@ -3,6 +3,7 @@
 from inspect import ismethod
 from typing import Any
 
+from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 
@@ -37,6 +38,13 @@ def fitted_part(model: Any) -> Any:
     if isinstance(model, FixedThresholdClassifier) and not hasattr(model, "estimator_"):
         return model.estimator
     return model
+
+
+def wrapped_by(estimator: Any) -> Any:
+    """The one to which a search or a frozen estimator leaves every prediction, or else None."""
+    if isinstance(estimator, FrozenEstimator):
+        return estimator.estimator
+    return getattr(estimator, "best_estimator_", None)
 
 
 def parts(estimator: Any) -> list[Any]:

@@ -1,12 +1,14 @@
 """A `[models.*]` table of a spec."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BeforeValidator, Field, FiniteFloat, model_validator
+from pydantic import BeforeValidator, Field, FiniteFloat, field_validator, model_validator
 
 from xaudit.data.spec import NamesFiles, Section, Text
+from xaudit.errors import suggest
 from xaudit.models.view.image_spec import ImageSpec
 
 _OF_A_FITTED_MODEL = {
@@ -33,6 +35,21 @@ def _without_text(value: object) -> object:
     if isinstance(value, list | tuple | set):
         return np.array(list(value))
     return value
+
+
+class ExplainerSpec(Section):
+    """An entry of `explainers` that says more than which explainer it is."""
+
+    use: Annotated[Any, NamesFiles]
+    name: str | None = Field(None, min_length=1)
+    options: dict[str, Any] = {}
+    layer: str | list[str] | None = None
+    toward: Literal["predicted", "positive"] = "predicted"
+
+
+def explainer_in(entry: object) -> Any:
+    """The name, path or object that an entry of `explainers` gives."""
+    return entry.use if isinstance(entry, ExplainerSpec) else entry
 
 
 class ModelSpec(Section):
@@ -70,6 +87,13 @@ class ModelSpec(Section):
     explainers: Annotated[list[Any] | None, NamesFiles] = None
     explainer_seed: int | None = None
 
+    @field_validator("explainers")
+    @classmethod
+    def _read_tables(cls, entries: list[Any] | None) -> list[Any] | None:
+        if entries is None:
+            return None
+        return [_explainer_table(each) if isinstance(each, Mapping) else each for each in entries]
+
     @model_validator(mode="after")
     def _recipe_or_load(self) -> "ModelSpec":
         kinds = [kind for kind in ONLY_WITH if getattr(self, kind) is not None]
@@ -82,3 +106,14 @@ class ModelSpec(Section):
             if stray:
                 raise ValueError(f"`{min(stray)}` applies only with `{kind}`")
         return self
+
+
+def _explainer_table(table: Mapping[str, Any]) -> ExplainerSpec:
+    known = ExplainerSpec.model_fields
+    for key in table:
+        if key not in known:
+            raise ValueError(
+                f"`{key}` is not a known key. {suggest(key, known)} "
+                "The explainer's own keywords go under `options`"
+            )
+    return ExplainerSpec(**table)

@@ -5,7 +5,8 @@ import pytest
 import shap
 import torch
 from helpers import audit, outcome
-from made_up_explanations import batch_of, linear_model, normal_table
+from library_helpers import batch_for, values_of
+from made_up_explanations import SLOPES, batch_of, linear_model, normal_table
 from small_networks import IMAGES, LABELS, SMALL, cnn
 
 import xaudit
@@ -78,3 +79,30 @@ def test_the_users_model_comes_back_as_it_was_also_after_a_crash():
         assert module.training and not module._forward_hooks and not module._forward_pre_hooks
     for weight in model.parameters():
         assert weight.grad is None and weight.requires_grad
+
+
+@pytest.mark.parametrize("classes", [("0", "1"), ("1", "0")])
+def test_values_toward_the_positive_class_are_turned_to_the_called_one(classes, tmp_path):
+    batch = batch_for(linear_model, TABLE, classes=classes)
+    terms = TABLE.to_numpy() * SLOPES
+    expected = pytest.approx(np.where(linear_model(TABLE)[:, None] > 0.5, terms, -terms))
+    for_positive = terms if classes[1] == "1" else -terms
+    np.save(tmp_path / "values.npy", for_positive)
+    assert set(batch.targets) == {0, 1}
+    assert values_of(tmp_path / "values.npy", batch, toward="positive") == expected
+    assert values_of(lambda *_: for_positive, batch, toward="positive") == expected
+    assert values_of(lambda *_: np.stack([-terms, terms], axis=-1), batch) == expected
+
+
+def test_a_function_is_told_the_head_among_its_models_own_outputs():
+    def findings(table):
+        return np.column_stack([np.full(len(table), 0.5), table.x0 > 0, linear_model(table)])
+
+    def explain(model, inputs, targets, scale):
+        return scale * inputs.mul(targets, axis=0)
+
+    batch = batch_for(findings, TABLE, output_key=2)
+    signs = np.where(batch.targets == 1, 1, -1)[:, None]
+    assert values_of(explain, batch, options={"scale": 5}) == pytest.approx(
+        10 * signs * TABLE.to_numpy()
+    )

@@ -9,6 +9,7 @@ from xaudit.engine.spec import ScoreSpec, Spec
 from xaudit.engine.users_checks import named_checks
 from xaudit.models.capabilities import RunsElsewhere, has
 from xaudit.models.importing import file_of, imported_from, locate_module
+from xaudit.models.spec import ExplainerSpec, explainer_in
 
 _WITHIN = "./"  # begins a path that stands for a module's name
 
@@ -84,5 +85,9 @@ def _import_paths(spec: ScoreSpec) -> list[str]:
     entries = [entry for listed in named_checks(spec).values() for entry in listed]
     if isinstance(spec, Spec):
         for model in spec.models.values():
-            entries += [model.recipe, model.load, model.preprocess, *(model.explainers or [])]
+            entries += [model.recipe, model.load, model.preprocess]
+            for explainer in model.explainers or []:
+                entries.append(explainer_in(explainer))
+                if isinstance(explainer, ExplainerSpec):
+                    entries += explainer.options.values()
     return [entry for entry in entries if isinstance(entry, str) and ":" in entry]

@@ -123,10 +123,10 @@ def columns_of(
     if by_column:
         named = list(by_column.values())
     elif named is None and has(native, KnowsItsClasses):
-        named = native.classes_
-        if selection.keys and np.ndim(named[0]):  # a multi-output estimator has a list for each
-            named = native.classes_[selection.keys[0]]
-        named = np.asarray(named).tolist()
+        own: Any = native.classes_
+        if selection.keys and np.ndim(own[0]):  # a multi-output estimator has a list for each
+            own = own[selection.keys[0]]
+        named = np.asarray(own).tolist()
     elif named is None and width > 1 and list(selection.columns or []) != list(range(width)):
         named = selection.columns
     return match_classes(spec.classes, named, classes)
@@ -175,7 +175,10 @@ def _answer_one_question(outputs: Floats) -> bool:
         return False
     if outputs.shape[1] > 2 or could_be_risks(outputs):
         return True
-    return bool(np.ptp(outputs, axis=0).all() and np.corrcoef(outputs.T)[0, 1] < _OPPOSED)
+    if not np.ptp(outputs, axis=0).all():
+        return False
+    correlations = np.asarray(np.corrcoef(outputs.T))
+    return bool(correlations[0, 1] < _OPPOSED)
 
 
 def as_read(model: Model, kind: Kind, selection: Selection) -> Model:

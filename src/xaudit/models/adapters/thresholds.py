@@ -14,7 +14,7 @@ from xaudit.data.arrays import Floats, Ints, Mask
 from xaudit.errors import InputError
 from xaudit.models.capabilities import Decides, GivesProbabilities, RunsElsewhere, has
 from xaudit.models.model import Model
-from xaudit.models.pipelines import comes_from, fitted_part
+from xaudit.models.pipelines import comes_from, fitted_part, wrapped_by
 from xaudit.models.selection import in_row_order
 
 # Their classifiers predict the likeliest class, or have no other threshold to declare.
@@ -82,11 +82,8 @@ def _decider(estimator: Any) -> Any:
     """The part to which pipelines, searches and frozen estimators leave `predict`."""
     if isinstance(estimator, Pipeline):
         return _decider(estimator[-1])
-    if type(estimator).__name__ == "FrozenEstimator":
-        return _decider(estimator.estimator)
-    if hasattr(estimator, "best_estimator_"):
-        return _decider(estimator.best_estimator_)
-    return estimator
+    inner = wrapped_by(estimator)
+    return estimator if inner is None else _decider(inner)
 
 
 def _from_margins(estimator: Any, model: Model, cases: pd.DataFrame) -> float:

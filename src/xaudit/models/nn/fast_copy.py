@@ -19,10 +19,7 @@ def fast_copy(network: nn.Module, example: Sequence[Tensor]) -> nn.Module:
 
     Its batch norms are folded and its channels laid last, if that changes nothing on `example`.
     """
-    plain = independent_copy(network)
-    with suppress(NotImplementedError):  # an exported program's mode is fixed
-        plain.eval()
-    plain.requires_grad_(False).to(example[0].device, torch.float32)
+    plain = _frozen_copy(network, example[0].device)
     expected = accept_any_batch(plain, example)
     if "forward" in vars(plain):  # which not every kind of module keeps in its copies
         return plain
@@ -35,6 +32,31 @@ def fast_copy(network: nn.Module, example: Sequence[Tensor]) -> nn.Module:
     except (RuntimeError, AssertionError):  # such as a `view` that needs the usual layout
         return plain
     return fast
+
+
+@torch.no_grad()
+def plain_copy(network: nn.Module, example: Sequence[Tensor]) -> nn.Module:
+    """As `fast_copy`, but with every layer as it was built."""
+    plain = _frozen_copy(network, example[0].device)
+    accept_any_batch(plain, example)
+    return plain
+
+
+def _frozen_copy(network: nn.Module, device: torch.device) -> nn.Module:
+    copy = independent_copy(network)
+    with suppress(NotImplementedError):  # an exported program's mode is fixed
+        copy.eval()
+    _remove_hooks_of_cams(copy)
+    return copy.requires_grad_(False).to(device, torch.float32)
+
+
+def _remove_hooks_of_cams(network: nn.Module) -> None:
+    """Those of a ready pytorch-grad-cam would keep the activations of every pass, without end."""
+    for module in network.modules():
+        for key, hook in list(module._forward_hooks.items()):
+            owner = getattr(hook, "__self__", None)
+            if type(owner).__module__.startswith("pytorch_grad_cam."):
+                del module._forward_hooks[key]
 
 
 def _fold_batch_norms(network: nn.Module, example: Sequence[Tensor]) -> None:

@@ -24,12 +24,13 @@ def quantus_check(name: str) -> Check:
     @check(of=Explained, name=measure.name, measures=[measure])
     def quantus_metric(explained: Explained, settings: Explanations, seed: int) -> Outputs:
         """Scores each explanation by a metric of the Quantus library."""
-        from xaudit.xai_validation.quantus_bridge import make_metric
+        from xaudit.xai_validation.quantus_bridge import make_metric, require_fitting_input
 
         explained.require_per_case()
         metric = make_metric(name, settings.quantus[name])
         few = explained.few(settings.costly, seed)
         _require_suitable(metric, few)
+        require_fitting_input(metric, few.first_model)
         cases_by_fold = few.by_fold(few.sample.predictions.cases)
         folds = list(zip(few.folds, cases_by_fold, strict=True))
         by_fold = [

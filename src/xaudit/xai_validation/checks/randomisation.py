@@ -40,7 +40,9 @@ def weight_randomisation(explained: Explained, settings: Explanations, seed: int
     by_fold = []
     for batch, attribution in few.track(RANDOMISATION.name, few.folds):
         before = np.abs(attribution.values)
-        stages = scrambled_attributions(few.explainer, batch, attribution.layers, scramble_seed)
+        # Only our own Grad-CAM makes the single pass that can be replayed.
+        layers = attribution.layers if few.explainer.reads == "network" else ()
+        stages = scrambled_attributions(few.explainer, batch, layers, scramble_seed)
         # Random weights can overflow.
         afterwards = [np.abs(np.nan_to_num(values)) for values in stages.values()]
         by_fold.append([rank_correlations(before, after) for after in afterwards])

@@ -1,6 +1,7 @@
 """Attributions that come from the user: from their own function, or from a file."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,13 +9,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from xaudit.data.arrays import Floats
+from xaudit.data.arrays import Floats, Ints
 from xaudit.data.spec import Source
 from xaudit.data.tables.table import Table
 from xaudit.errors import InputError, ModelError
 from xaudit.evaluation.intervals import Undefined
+from xaudit.evaluation.predictions import POSITIVE
 from xaudit.models.adapters.objects import users_object
+from xaudit.models.selection import in_row_order
+from xaudit.models.spec import explainer_in
 from xaudit.xai_validation.attribution import Attribution, Batch, Explainer
+from xaudit.xai_validation.libraries.method import outputs_to_explain, signed
 
 if TYPE_CHECKING:
     from xaudit.models.nn.network import Network
@@ -33,56 +38,76 @@ def from_function(function: object, name: str) -> Explainer:
     return Explainer(name, "supplied with the model", partial(_call, function), reads="native")
 
 
+def toward_positive(explainer: Explainer) -> Explainer:
+    """One whose values are for the positive class, whichever class a case is called."""
+    return replace(
+        explainer,
+        description=f"{explainer.description}, toward the positive class",
+        explain=partial(_from_positive, explainer),
+    )
+
+
+def _from_positive(explainer: Explainer, batch: Batch) -> Attribution:
+    """With two classes, what speaks for one speaks against the other."""
+    attribution = explainer.explain(replace(batch, targets=np.full_like(batch.targets, POSITIVE)))
+    if not explainer.signed:
+        return attribution
+    signs = np.where(batch.targets == POSITIVE, 1, -1)
+    return replace(attribution, values=signed(attribution.values, signs))
+
+
 def _call(function: UsersExplainer, batch: Batch) -> Attribution:
+    targets = batch.native_targets
+    signs = np.ones_like(targets)
+    if batch.model.head is not None:  # among the model's own outputs, this label is one column
+        targets, signs = outputs_to_explain(batch, width=2)
     try:
         network = batch.model.network
         if network is not None and network.module is batch.model.native:
-            values = _call_on_tensors(function, batch, network)
+            values = _call_on_tensors(function, batch, network, targets)
         else:
-            values = _call_on_frame(function, batch)
+            values = _call_on_frame(function, batch, targets)
     except Exception as error:
         raise ModelError("the explainer failed", error) from error
-    return _validated(values, batch)
+    return Attribution(signed(validated(values, batch).values, signs))
 
 
-def _call_on_frame(function: UsersExplainer, batch: Batch) -> Floats:
+def _call_on_frame(function: UsersExplainer, batch: Batch, targets: Ints) -> Floats:
     model = batch.model
-    output = function(
-        users_object(model.native), model.native_inputs(batch.cases), batch.native_targets
-    )
+    output = function(users_object(model.native), model.native_inputs(batch.cases), targets)
+    output = in_row_order(output)
     if isinstance(output, pd.DataFrame) and set(output) == set(model.native_names):
         output = output[list(model.native_names)]
     if hasattr(output, "base_values"):  # a shap.Explanation, told without importing shap
         output = output.values
-    return np.asarray(output, float)
+    values = np.asarray(output, float)
+    if model.view is None and values.shape == (*batch.cases.shape, len(model.columns)):
+        return values[np.arange(len(batch)), :, batch.native_targets]  # it gave every class
+    return values
 
 
-def _call_on_tensors(function: UsersExplainer, batch: Batch, network: "Network") -> Floats:
+def _call_on_tensors(
+    function: UsersExplainer, batch: Batch, network: "Network", targets: Ints
+) -> Floats:
     import torch
 
     from xaudit.models.nn.lending import lent
     from xaudit.models.nn.seeding import seeded
+    from xaudit.xai_validation.libraries.networks import as_array, users_arguments
 
-    # The user's own module may be on another device, and of another type, than our copy.
-    weight = next(network.module.parameters(), None) if network.differentiable else None
-    like: Any = "cpu" if weight is None else weight
     outputs = []
     with lent(network.module), seeded(batch.explainer_seed):
         for rows in network.chunks(batch.cases):
-            tensors = network.as_taken(
-                [each.to(like) for each in network.tensors(batch.cases[rows])]
-            )
+            tensors = users_arguments(batch, network, rows)
             inputs = tensors[0] if len(tensors) == 1 else tensors
-            targets = torch.tensor(batch.native_targets[rows], device=tensors[0].device)
-            output = function(users_object(network.module), inputs, targets)
-            if torch.is_tensor(output):
-                output = output.detach().float().cpu()
-            outputs.append(output)
+            classes = torch.tensor(targets[rows], device=tensors[0].device)
+            outputs.append(as_array(function(users_object(network.module), inputs, classes)))
     return np.concatenate(outputs, dtype=np.float32)
 
 
 def attribution_file(given: object, folder: Path) -> Path | None:
     """The path that an entry of `explainers` names, or None if the entry is no file."""
+    given = explainer_in(given)
     if isinstance(given, str | Path) and Path(given).suffix.lower() in _SUFFIXES:
         return folder / given
     return None
@@ -112,7 +137,7 @@ def _read(path: Path, batch: Batch) -> Attribution:
     stored = _open(path)
     if isinstance(stored, Table):
         stored = np.column_stack([stored.numbers(name) for name in batch.cases])
-    return _validated(np.asarray(stored[batch.rows - 1], float), batch)
+    return validated(np.asarray(stored[batch.rows - 1], float), batch)
 
 
 def _open(path: Path) -> Table | np.ndarray:
@@ -124,7 +149,7 @@ def _open(path: Path) -> Table | np.ndarray:
         raise InputError(f"{path} is not an array of numbers: {error}") from error
 
 
-def _validated(values: Floats, batch: Batch) -> Attribution:
+def validated(values: Floats, batch: Batch) -> Attribution:
     """Finite values for each feature or for each pixel. Channels are summed."""
     takes_images = batch.model.view is not None
     shapes = []
