@@ -25,7 +25,7 @@ _CASES_FOR_A_RANGE = 10
 @check(of=Trial, flags=[NOT_REPEATABLE])
 def repeatability(trial: Trial, settings: Evaluation, seed: int) -> Iterator[Flag]:
     """Whether a case gets the same score when the model is run again."""
-    change = _on_repeating(trial)
+    change = _on_repeating(trial, settings, seed)
     if change > _NOTICEABLE:
         yield NOT_REPEATABLE.flag(
             _severity(change),
@@ -37,7 +37,7 @@ def repeatability(trial: Trial, settings: Evaluation, seed: int) -> Iterator[Fla
 @check(of=Trial, flags=[DEPENDS_ON_BATCH])
 def batch_mates(trial: Trial, settings: Evaluation, seed: int) -> Iterator[Flag]:
     """Whether a case gets the same score alone as among others."""
-    if _on_repeating(trial) > _NOTICEABLE:
+    if _on_repeating(trial, settings, seed) > _NOTICEABLE:
         raise NotApplicable("the model does not repeat itself")
     probes = _probes(trial)
     together = _scores(trial, probes)
@@ -80,7 +80,7 @@ def constant_scores(trial: Trial, settings: Evaluation, seed: int) -> Iterator[F
 
 
 @once_per_target
-def _on_repeating(trial: Trial) -> float:
+def _on_repeating(trial: Trial, settings: Evaluation, seed: int) -> float:
     probes = _probes(trial)
     return float(np.abs(_scores(trial, probes) - _scores(trial, probes)).max())
 
