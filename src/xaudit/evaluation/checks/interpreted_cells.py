@@ -9,15 +9,20 @@ from xaudit.record.finding import Flag
 from xaudit.record.flags import MERGED_SPELLINGS, VALUES_AT_LIMIT
 
 
-@check(of=Cohort, flags=[MERGED_SPELLINGS, VALUES_AT_LIMIT])
-def interpreted_cells(cohort: Cohort, settings: Evaluation, seed: int) -> Iterator[Flag]:
-    """Whether spellings of a level were merged, or an assay's limits were taken as values."""
+@check(of=Cohort, flags=[MERGED_SPELLINGS])
+def merged_spellings(cohort: Cohort, settings: Evaluation, seed: int) -> Iterator[Flag]:
+    """Whether spellings of a level were merged."""
     if cohort.respelled:
         yield MERGED_SPELLINGS.flag(
             "low",
             "Levels that are spelled nearly alike, as in letter case, were merged: "
             f'{_by_column(cohort.respelled)}. If they differ, set `spellings` to "keep apart".',
         )
+
+
+@check(of=Cohort, flags=[VALUES_AT_LIMIT])
+def values_at_limit(cohort: Cohort, settings: Evaluation, seed: int) -> Iterator[Flag]:
+    """Whether an assay's limits were taken as values."""
     if cohort.at_limits:
         yield VALUES_AT_LIMIT.flag(
             "low",
