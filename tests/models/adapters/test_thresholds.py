@@ -18,6 +18,8 @@ import xaudit
 from xaudit.errors import InputError
 from xaudit.models.adapters.declared import Declared
 from xaudit.reports.sections.discrimination import _decision_rule
+from xaudit.verdicts.claims.against_run import _is_at_the_stated_threshold
+from xaudit.verdicts.claims.stated import StatedSet
 from xaudit.verdicts.gate.pairing import change
 
 RNG = np.random.default_rng(0)
@@ -155,6 +157,14 @@ def test_the_page_of_a_case_uses_the_models_threshold():
     page = xaudit.explain(spec_with(MODELS), row, model="own").replace("&#39;", "'")
     assert "calls this case '1'" in page
     assert "It calls a case '1' from 15% on." in page
+
+
+def test_a_claim_that_states_no_threshold_is_about_the_models_own():
+    result = xaudit.audit(FITTED["fixed"], X, Y, **QUICK)
+    recall = result.finding("recall")
+    assert _is_at_the_stated_threshold(recall, StatedSet(), result)
+    assert _is_at_the_stated_threshold(recall, StatedSet(threshold=0.15), result)
+    assert not _is_at_the_stated_threshold(recall, StatedSet(threshold=0.5), result)
 
 
 def test_three_classes_take_no_threshold():

@@ -15,7 +15,7 @@ from xaudit.models.adapters import mlflow_folder, objects, weights
 from xaudit.models.adapters.declared import Declared
 from xaudit.models.adapters.elsewhere.connection import require_safe
 from xaudit.models.adapters.elsewhere.process import in_other_python
-from xaudit.models.adapters.elsewhere.served import served
+from xaudit.models.adapters.elsewhere.served import served, split_output_key
 from xaudit.models.adapters.estimator import from_estimator, from_table_call
 from xaudit.models.adapters.formats import file_within, format_of, read_model_file
 from xaudit.models.adapters.matching import match_features
@@ -97,7 +97,8 @@ def load_model(spec: ModelSpec, cohort: Cohort, folder: Path) -> Model:
 def _elsewhere(spec: ModelSpec, cohort: Cohort, folder: Path) -> tuple[Any, ModelSpec]:
     """The stand-in for a model that runs elsewhere, and what is left to do of its spec."""
     if spec.url is not None:
-        return served(spec, cohort), spec.model_copy(update={"output_key": None})
+        _, column_keys = split_output_key(spec)
+        return served(spec, cohort), spec.model_copy(update={"output_key": column_keys or None})
     native, preprocess = in_other_python(spec, model_file(spec.load, folder), cohort, folder)
     return native, spec.model_copy(update={"preprocess": preprocess})
 

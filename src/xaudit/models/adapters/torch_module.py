@@ -131,7 +131,7 @@ def _first_that_runs(
 ) -> tuple[Network, Floats]:
     """The network, which then knows where its classes are, and their outputs for a few cases."""
     probes = probes_of(cohort)
-    errors = []
+    errors: list[Exception] = []
     for network in ways:
         try:
             network.ready(probes)

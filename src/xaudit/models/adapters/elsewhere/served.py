@@ -38,14 +38,22 @@ def served(spec: ModelSpec, cohort: Cohort) -> Server:
     return server
 
 
+def split_output_key(spec: ModelSpec) -> tuple[int | str | None, list[int | str]]:
+    """The output that the server is asked for, and the keys that then pick a column of it."""
+    if not isinstance(spec.output_key, list):
+        return spec.output_key, []
+    return next(iter(spec.output_key), None), spec.output_key[1:]
+
+
 def _server(spec: ModelSpec) -> Server:
     assert spec.url is not None
     url = spec.url.rstrip("/")
     connection = Connection(spec.token_env, spec.timeout)
+    output_key, _ = split_output_key(spec)
     if _ONLY_A_HOST.fullmatch(url):
         url += "/invocations"
     if url.endswith("/invocations"):
-        return MlflowServer(url, connection, spec.batch_size, spec.output_key)
+        return MlflowServer(url, connection, spec.batch_size, output_key)
 
     model = url.removesuffix("/infer")
     if not _OPEN_INFERENCE.fullmatch(model):
@@ -53,7 +61,7 @@ def _server(spec: ModelSpec) -> Server:
             "`url` must end in /invocations for MLflow, or in /v2/models/NAME/infer for the Open "
             "Inference Protocol."
         )
-    server = OpenInferenceServer(f"{model}/infer", connection, spec.batch_size, spec.output_key)
+    server = OpenInferenceServer(f"{model}/infer", connection, spec.batch_size, output_key)
     server.read_metadata()
     return server
 
