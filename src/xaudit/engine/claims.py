@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -23,7 +23,7 @@ from xaudit.verdicts.claims.formats.results_table import read_table
 from xaudit.verdicts.claims.judge import judge
 from xaudit.verdicts.claims.stated import Claims, StatedSet
 
-Stated = PathLike | Mapping[str, Any] | pd.DataFrame
+Stated: TypeAlias = PathLike | Mapping[str, Any] | pd.DataFrame
 
 _MAX_BYTES = 10 * 1024**2
 _PASTED = Path("The text")  # in messages

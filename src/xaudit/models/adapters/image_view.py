@@ -45,7 +45,7 @@ def image_view(
         as_it_came = {"channels_last": scans[0].came_channels_last}
         return _completed(as_it_came | layout | stated, scans, rank), SetUp()
     if declared.preprocess is not None and _changes_nothing(stated, declared):
-        view = preprocessed(
+        view: ImageSpec = preprocessed(
             declared.preprocess, scans[0], channels_last=layout.get("channels_last"), rank=rank
         )
         sentence = f"Scans are prepared as {declared.source} says."

@@ -119,7 +119,8 @@ def _of_wrapper(
 
 def _passed_through(pipeline: Any, spec: ModelSpec, table: pd.DataFrame) -> dict[str, Conversion]:
     """The types of the columns that a pipeline hands unchanged to the booster at its end."""
-    if not (isinstance(pipeline, Pipeline) and has(pipeline, KnowsFeatureNames)):
+    has_names = has(pipeline, KnowsFeatureNames)
+    if not (isinstance(pipeline, Pipeline) and has_names):
         return {}
     if not _library_of(pipeline[-1]) or is_prepared(pipeline):
         return {}

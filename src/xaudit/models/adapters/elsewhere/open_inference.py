@@ -79,7 +79,7 @@ class OpenInferenceServer(Server):
 
     def _columns(self, table: pd.DataFrame) -> list[Slot]:
         declared = {slot["name"]: slot for slot in self.slots}
-        inputs = []
+        inputs: list[Slot] = []
         for name, column in table.items():
             slot = declared.get(name, {"datatype": _datatype(column), "shape": [-1]})
             shape = [len(column), 1][: len(slot["shape"])]
@@ -95,7 +95,7 @@ class OpenInferenceServer(Server):
         return inputs
 
     def _tensors(self, inputs: list[Any]) -> list[Slot]:
-        tensors = []
+        tensors: list[Slot] = []
         for position, given in enumerate(inputs):
             array = given.to_numpy(float) if isinstance(given, pd.DataFrame) else given
             slot: Slot = {"name": f"input-{position}", "datatype": f"FP{8 * array.itemsize}"}

@@ -219,7 +219,7 @@ class _Layout:
         for total in self.totals:
             scikit_learn.require_total(self.counts, total)
         has_micro = any(claim["average"] == "micro" for claim in claims)
-        has_accuracy = any(_is_accuracy(claim["metric"]) for claim in claims)
+        has_accuracy = any(_is_accuracy(str(claim["metric"])) for claim in claims)
         partial = len(self.counts) == 1 or (has_micro and not has_accuracy)
         return {"test_set": {"counts": self.counts, "partial": partial}, "claim": claims}
 
