@@ -149,6 +149,13 @@ def gated(net, images):
     return features * net.gate(features)
 
 
+def residual(net, images):
+    """The last layer is a branch that speaks against the signal, and the sum still for it."""
+    features = net.features(images)
+    stream = features + net.last(features.mean((2, 3), keepdim=True).expand_as(features))
+    return stream + net.other[1](1 - stream / 2)
+
+
 def frozen(net, images):
     with torch.no_grad():
         return net.features(images)
@@ -175,6 +182,7 @@ ARRANGEMENTS = {
     "in halves": lambda net, x: net.features(x[..., :48]) + net.features(x[..., 48:]),
     "a branch for each half": lambda net, x: net.features(x[..., 48:]) + net.other(x[..., :48]),
     "gated": gated,
+    "a residual sum that is no layer": residual,
     "under no_grad": frozen,
     "without layers": lambda net, x: functional.conv2d(x, *net.features.parameters(), 8).relu(),
 }

@@ -207,11 +207,11 @@ def _fit(grid: Grid, places: Floats) -> tuple[Grid, float] | None:
     cells = prod(grid.sides)
     observed = places[:, grid.first : grid.first + cells]
     responded = ~np.isnan(observed).any(axis=0)
-    if responded.mean() < _LEAST_RESPONDING:
+    if responded.sum() < max(_LEAST_RESPONDING * cells, min(cells, _FEW_CELLS)):
         return None
     indices = np.unravel_index(np.flatnonzero(responded), grid.sides)
 
-    bar = _BAR_FOR_FEW if responded.sum() < _FEW_CELLS else _BAR
+    bar = _BAR_FOR_FEW if grid.has_few_cells else _BAR
     explained = 0.0
     mirrored = []
     for image_axis, stored_axis in enumerate(grid.order):

@@ -88,7 +88,7 @@ def _calls_to_read(survey: Survey, layer: str) -> list[Site]:
         raise Undefined(f"no gradient reaches the output from the layer '{layer}'")
     spatial = [site for site in calls if survey.grid(site)]
     if not spatial:
-        shape = " × ".join(str(side) for side in survey.taps[calls[0]].activations.shape)
+        shape = " × ".join(str(side) for side in survey.shape(calls[0]))
         raise Undefined(
             f"the output of the layer '{layer}', {shape}, is no grid that follows position in "
             "the image; name an earlier layer, or none"
@@ -118,33 +118,50 @@ def _any_name(name: str) -> bool:
 
 
 def _last_grids(survey: Survey) -> list[Site]:
-    """The last grid of features, and that of each branch beside it which matters."""
+    """The last grid of features, and that of each branch beside it which matters.
+
+    There are none among the layers if the last is only a term of a sum that no layer gives.
+    """
     chosen: list[Site] = []
     negligible: list[Site] = []
     stream = None  # the tokens of a transformer whose head reads only the class token
     for site in survey.last_first():
-        if any(survey.in_line(site, each) for each in chosen):
+        is_settled = any(survey.in_line(site, each) for each in chosen)
+        if is_settled or any(survey.feeds(site, each) for each in negligible):
             continue
-        if any(survey.feeds(site, each) for each in negligible):
+        if not _is_grid_of_features(survey, site):
             continue
-        grid = survey.grid(site)
-        if grid is None or grid.resolved_axes < 2 or survey.holds_pixels(site):
-            continue
-        if not survey.has_gradient(site):
-            continue
+
         if not survey.has_gradient_at_cells(site):
-            stream = stream or grid
+            stream = stream or site
             continue
         if chosen and survey.is_negligible(site, beside=chosen[0]):
             negligible.append(site)
             continue
-        # Queries, keys and values are passed over, in favour of the tokens that they come from.
-        if stream and stream.cells == grid.cells and prod(stream.shape) != prod(grid.shape):
+        if stream and _is_projection_of(survey, site, stream):
             continue
+        if not stream and not survey.operators and survey.is_added_to_stream(site):
+            return []
+
         site = _before_forks(survey, _before_pooling(survey, site))
         chosen = [each for each in chosen if not survey.in_line(site, each)]
         chosen.append(site)
     return chosen
+
+
+def _is_grid_of_features(survey: Survey, site: Site) -> bool:
+    grid = survey.grid(site)
+    if grid is None or grid.resolved_axes < 2:
+        return False
+    return survey.has_gradient(site) and not survey.holds_pixels(site)
+
+
+def _is_projection_of(survey: Survey, site: Site, stream: Site) -> bool:
+    """Whether it is made from such tokens, as keys and values are, and has another size."""
+    size = prod(survey.shape(stream))
+    if prod(survey.shape(site)) == size:
+        return False
+    return any(prod(survey.shape(source)) == size for source in survey.sources(site))
 
 
 def _before_pooling(survey: Survey, site: Site) -> Site:

@@ -36,6 +36,7 @@ class Survey:
         tensors[position] = tensors[position].detach().requires_grad_()
         self._image = get_gradient_edge(tensors[position]).node
         scores, self.taps = run_tapped(network, tensors, wanted, operators=operators)
+        self.operators = operators
         self.probe = Probe(network, example, self.taps, operators=operators)
 
         # One class may draw nothing from a layer, and probabilities have a constant sum.
@@ -58,16 +59,16 @@ class Survey:
         return self._inherited_grid(site) or tested
 
     def _inherited_grid(self, site: Site) -> Grid | None:
-        """That of a finer grid before it, if no step between them moves a cell.
+        """That of an earlier grid, if no step between them moves a cell.
 
-        A few cells that each see most of the image respond alike, and yet keep their places.
+        Cells that each see most of the image respond alike, and yet keep their places.
         """
         if not self.probe.could_be_grid(site):
             return None
-        shape = tuple(self.taps[site].activations.shape)
+        shape = self.shape(site)
         in_place = steps_in_place(self._node(site), len(shape))
         for source in self.sources(site):
-            if self._node(source) in in_place and self.taps[source].activations.ndim == len(shape):
+            if self._node(source) in in_place and len(self.shape(source)) == len(shape):
                 grid = self.probe.grid(source)
                 if grid is not None and not grid.has_few_cells:
                     return grid.shrunk_to(shape)
@@ -114,15 +115,32 @@ class Survey:
 
     def fork(self, site: Site) -> Site | None:
         """The latest grid that feeds the site, if its cells also reach the output another way."""
-        node = self._node(site)
-        around = steps_to(self._score.grad_fn, avoiding=node)
-        fork = next((each for each in self.sources(site) if self._node(each) in around), None)
+        fork = next(self._sources_around(site), None)
         grid = None if fork is None else self.grid(fork)
         if fork is None or grid is None:
             return None
-        with node.register_prehook(_blocked):
-            (gradient,) = gradients_at(self._score, [self.taps[fork]])
-        return fork if grid.arrange(gradient).any() else None
+        return fork if self._passes_around(site, fork, grid) else None
+
+    def is_added_to_stream(self, site: Site) -> bool:
+        """Whether earlier outputs of its shape also go around it, as in a residual block."""
+        grid = self.grid(site)
+        return grid is not None and any(
+            self.shape(source) == grid.shape and self._passes_around(site, source, grid)
+            for source in self._sources_around(site)
+        )
+
+    def _sources_around(self, site: Site) -> Iterator[Site]:
+        around = steps_to(self._score.grad_fn, avoiding=self._node(site))
+        return (source for source in self.sources(site) if self._node(source) in around)
+
+    def _passes_around(self, site: Site, source: Site, grid: Grid) -> bool:
+        """Whether the cells of a source, which has this grid, keep a gradient without the site."""
+        with self._node(site).register_prehook(_blocked):
+            gradient = self._find_gradient(source)
+        return bool(grid.arrange(gradient).any())
+
+    def shape(self, site: Site) -> tuple[int, ...]:
+        return tuple(self.taps[site].activations.shape)
 
     def _node(self, site: Site) -> Node:
         return self.taps[site].edge.node
