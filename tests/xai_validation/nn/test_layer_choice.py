@@ -153,7 +153,7 @@ def residual(net, images):
     """The last layer is a branch that speaks against the signal, and the sum still for it."""
     features = net.features(images)
     stream = features + net.last(features.mean((2, 3), keepdim=True).expand_as(features))
-    return stream + net.other[1](1 - stream / 2)
+    return stream - net.other[1](stream / 2)
 
 
 def frozen(net, images):
