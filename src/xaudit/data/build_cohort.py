@@ -13,13 +13,14 @@ from xaudit.data.attach_images import attach_images
 from xaudit.data.cases import read_cases, refuse_total_rows
 from xaudit.data.cohort import MAIN, Cohort
 from xaudit.data.images.near_duplicates import alike
+from xaudit.data.numbered_levels import numbered, numberings
 from xaudit.data.pooling import pooled_cohorts
 from xaudit.data.regions.masks import read_atlas, read_mask
 from xaudit.data.regions.region import Region
 from xaudit.data.screening import screen
 from xaudit.data.spec import DataSpec
 from xaudit.data.tables.features import read_columns
-from xaudit.data.tables.groups import fairness_groups, group_columns, mixed_levels
+from xaudit.data.tables.groups import fairness_groups, group_columns, is_cut, mixed_levels
 from xaudit.data.tables.spellings import name_key
 from xaudit.data.tables.table import Table
 from xaudit.errors import InputError
@@ -34,6 +35,7 @@ def build_cohort(
     *,
     cached: bool = False,
     privacy_floor: int = SUBJECTS_PER_SUMMARY,
+    for_recipes: bool = False,
 ) -> Cohort:
     """The labelled rows of all tables, as cases in canonical order.
 
@@ -44,6 +46,8 @@ def build_cohort(
         classes: The classes to expect, where something other than the labels names them.
         cached: Whether to reuse what an earlier run learned from the same image files.
         privacy_floor: The fewest people for whom a level of a group, or a cohort, is named.
+        for_recipes: Whether no model is fitted yet, so that a DataFrame's text can be read as a
+            file's is.
     """
     tables = {MAIN: main, **others}
     refuse_total_rows(spec, tables.values())
@@ -53,7 +57,9 @@ def build_cohort(
     features = screened.features
     only_groups = [name for name in group_columns(spec, main) if name not in features]
     cases_by_table, classes = read_cases(spec, tables, classes)
-    values = read_columns(spec, list(tables.values()), [*features, *only_groups])
+    names = [*features, *only_groups]
+    as_given = [] if for_recipes else features
+    values = read_columns(spec, list(tables.values()), names, as_given=as_given)
 
     cases = pd.concat(cases_by_table.values(), ignore_index=True).dropna(subset="label")
     unlabelled = {name: int(rows["label"].isna().sum()) for name, rows in cases_by_table.items()}
@@ -72,7 +78,9 @@ def build_cohort(
     # The slices of one volume share their row, and so its values.
     values = values.loc[cases.index]
     cases = cases.reset_index(names="joined_row")
+    numbering_of = numberings(screened.spec, main, _levels(spec, main, values, cases, list(others)))
     if spec.cohort:
+        cases["source"] = cases["source"].replace(numbering_of.get(main.find(spec.cohort), {}))
         cases["source"] = _pool_small_cohorts(spec.cohort, cases, list(others), privacy_floor)
     cases["source"] = _sources(cases["source"], list(others))
     cases["identity"] = _ranks(cases["subject"])
@@ -94,12 +102,13 @@ def build_cohort(
         classes=classes,
         subjects=subjects,
         rows=cases["row"].to_numpy(copy=True),
-        groups=fairness_groups(spec, main, values, subjects, privacy_floor),
+        groups=fairness_groups(spec, main, numbered(values, numbering_of), subjects, privacy_floor),
         sources=cases["source"].array,
         parts=pd.Categorical(cases["part"]) if spec.split else None,
         unidentified=frozenset(cases.loc[cases["subject"].isna(), "source"].unique()),
         identifiers=screened.identifiers,
         found_subject=screened.found_subject,
+        numbering_of=numbering_of,
         unlabelled=unlabelled,
         imageless=imageless,
         stray_regions=stray_regions,
@@ -112,6 +121,20 @@ def build_cohort(
         structures=structures,
         visits=cases["visit"].to_numpy(copy=True) if spec.visit else None,
     )
+
+
+def _levels(
+    spec: DataSpec, main: Table, values: pd.DataFrame, cases: pd.DataFrame, others: list[str]
+) -> dict[str, pd.Series]:
+    """The columns whose levels a record can name: text, groups that are not cut, and the cohort."""
+    names = [
+        *values.select_dtypes(exclude=["number", "bool"]),
+        *(name for name in group_columns(spec, main) if not is_cut(spec, main, values[name])),
+    ]
+    columns = {name: values[name] for name in names}
+    if spec.cohort:
+        columns[main.find(spec.cohort)] = cases["source"][~cases["source"].isin(others)]
+    return columns
 
 
 def _pool_small_cohorts(

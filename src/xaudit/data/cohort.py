@@ -11,6 +11,7 @@ from pandas.api.types import is_numeric_dtype
 
 from xaudit.data.arrays import Floats, Ints, Mask, dense
 from xaudit.data.images.scan import IMAGE
+from xaudit.data.numbered_levels import Numbering, numbered
 from xaudit.data.regions.region import Region
 from xaudit.data.tables.visits import HISTORY, earlier_visits
 from xaudit.errors import InputError
@@ -53,6 +54,8 @@ class Cohort:
     # Columns that number rows or name people, each with what shows it. Few of them are in `table`.
     identifiers: Mapping[str, str] = field(default_factory=dict)
     found_subject: str | None = None  # the column taken as the subject, where the spec names none
+    # For each column whose levels could be people's names or IDs, what is written in their place.
+    numbering_of: Mapping[str, Numbering] = field(default_factory=dict)
 
     # What was left out, counted by source.
     unlabelled: dict[str, int] = field(default_factory=dict)  # rows without a label
@@ -138,7 +141,8 @@ class Cohort:
     @property
     def describable(self) -> pd.DataFrame:
         """The features whose levels and means a record may give: all but identifiers."""
-        return self.table.loc[:, ~self.table.columns.isin(list(self.identifiers))]
+        features = self.table.loc[:, ~self.table.columns.isin(list(self.identifiers))]
+        return numbered(features, self.numbering_of)
 
     @property
     def left_out(self) -> list[str]:

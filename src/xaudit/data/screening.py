@@ -10,6 +10,8 @@ from xaudit.data.tables.identifiers import Identifiers
 from xaudit.data.tables.table import Table
 from xaudit.errors import InputError
 
+_IF_CODES = "If it holds codes that many people share, list it under `categorical`."
+
 
 @dataclass(frozen=True)
 class Screened:
@@ -34,13 +36,13 @@ def screen(spec: DataSpec, table: Table, *, has_other_cohorts: bool) -> Screened
     listed = {table.find(name) for name in [*(spec.features or []), *spec.keep]}
     unlisted = [name for name in candidates if name not in listed]
 
-    identifiers = Identifiers(table, spec.subject, spec.label)
+    identifiers = Identifiers(table, spec.subject, spec.label, spec.categorical)
     _refuse_as_label(spec, table)
     _refuse_as_levels(spec, table, identifiers)
     found_subject = _overlooked_subject(spec, table, identifiers, unlisted, has_other_cohorts)
     if found_subject:
         spec = spec.model_copy(update={"subject": found_subject})
-        identifiers = Identifiers(table, found_subject, spec.label)
+        identifiers = Identifiers(table, found_subject, spec.label, spec.categorical)
         candidates.remove(found_subject)
 
     reasons = {name: why for name in candidates if (why := identifiers.why(name))}
@@ -64,11 +66,11 @@ def _refuse_as_label(spec: DataSpec, table: Table) -> None:
     """A class cannot be pooled, and a run folder names every one."""
     if spec.images:
         return
-    why = Identifiers(table, spec.subject).why_as_classes(spec.label)
+    why = Identifiers(table, spec.subject, categorical=spec.categorical).why_as_classes(spec.label)
     if why:
         raise InputError(
             f"{table.name}: '{spec.label}' cannot be the label, since {why}. "
-            "Name a column of classes, not of identifiers or measurements."
+            "Name a column of classes, not of identifiers or measurements. " + _IF_CODES
         )
     labels = table.text(spec.label)
     is_stray = ~labels.duplicated(keep=False) & labels.str.contains(r"\d{5}", na=False)
@@ -90,7 +92,8 @@ def _refuse_as_levels(spec: DataSpec, table: Table, identifiers: Identifiers) ->
         if why:
             raise InputError(
                 f"{table.name}: '{name}' cannot be {role}, since {why}. Groups and cohorts are "
-                "kinds of people, such as sexes or sites. Say whose each row is with `subject`."
+                "kinds of people, such as sexes or sites. Say whose each row is with `subject`. "
+                + _IF_CODES
             )
 
 

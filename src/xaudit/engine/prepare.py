@@ -56,9 +56,12 @@ def read_cohort(spec: Spec, folder: Path, *, cached: bool = False) -> Cohort:
     data = _without_references(data, spec, main)
     others = {name: Table(source, folder) for name, source in spec.cohorts.items()}
     floor = spec.evaluation.privacy_floor
-    cohort = build_cohort(data, main, others, cached=cached, privacy_floor=floor)
     # A fitted model gets the types that it was given, but a recipe must not depend on them.
-    if all(model.recipe is not None for model in spec.models.values()):
+    for_recipes = all(model.recipe is not None for model in spec.models.values())
+    cohort = build_cohort(
+        data, main, others, cached=cached, privacy_floor=floor, for_recipes=for_recipes
+    )
+    if for_recipes:
         cohort = cohort.with_truths_as_read()
     if spec.protocol.per_class:
         rng = seeds.generator(spec.seed, "per class")

@@ -50,6 +50,10 @@ IDENTIFIER_LEFT_OUT = FlagKind(
     "identifier_left_out",
     "A column that looks like an identifier or a row number was not made an input.",
 )
+NUMBERED_LEVELS = FlagKind(
+    "numbered_levels",
+    "Without subject IDs, levels that could be people's names or IDs were given numbers instead.",
+)
 SUBJECT_OVERLAP = FlagKind(
     "subject_overlap",
     "A subject lies on both sides of a split, or in two cohorts.",

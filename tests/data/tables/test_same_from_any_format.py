@@ -96,6 +96,31 @@ def test_every_format_gives_the_same_findings(tmp_path, generated):
         assert result.flags == expected.flags
 
 
+@pytest.mark.parametrize("dtype", ["str", object, "category"])
+def test_untidy_text_and_dates_give_a_recipe_the_same_findings_from_memory(tmp_path, dtype):
+    rng = np.random.default_rng(0)
+    sex = pd.Series(rng.choice(["Male", "male", "Female", "Female ", "N/A"], 120))
+    table = pd.DataFrame(
+        {
+            "sex": sex.astype(dtype),
+            "wave": pd.to_datetime(rng.choice(["2019-03-01", "2020-03-01", "2021-03-01"], 120)),
+            "x": rng.normal(size=120).round(2),
+            "dx": (rng.random(120) < 0.2 + 0.6 * sex.str.lower().eq("male")).astype(int),
+        }
+    )
+    expected = audited(table, {"recipe": "logistic"}, label="dx")
+    assert "merged_spellings" in [flag.kind for flag in expected.flags]
+    for path in in_every_format(table, tmp_path)[: 3 if dtype == "str" else 1]:
+        result = audited(path, {"recipe": "logistic"}, label="dx")
+        assert result.findings == expected.findings
+        assert result.flags == expected.flags
+
+
+def test_a_fitted_model_gets_a_dataframes_spellings_as_they_are():
+    table = pd.DataFrame({"dx": [0, 1] * 10, "sex": ["Male", "male", "Female", "N/A"] * 5})
+    assert set(cohort_of(table=table, label="dx").table["sex"]) == set(table["sex"])
+
+
 def test_nullable_truth_values_keep_their_digest():
     table = pd.DataFrame({"dx": [0, 1, 0], "v": pd.array([True, None, False], dtype="boolean")})
     cohort = cohort_of(table=table, label="dx")

@@ -84,3 +84,13 @@ def test_a_row_of_totals_is_named_and_is_no_case(tmp_path, last):
 def test_total_can_be_a_level(tmp_path):
     text = "knee,id,dx\nTotal,a,0\nPartial,b,1\nTotal,c,1\n"
     assert len(patients(saved(tmp_path, text))) == 3
+
+
+def test_a_column_of_lists_is_refused_by_name():
+    with pytest.raises(InputError, match="column 'codes', holds lists"):
+        table_of(codes=[[1, 2], [3]]).text("codes")
+
+
+def test_a_spreadsheets_errors_are_missing_in_its_csv_too(tmp_path):
+    values = column_in_file(tmp_path, ["1.5", "#DIV/0!", "\\N", "#VALUE!", "2.5"])
+    assert values.dropna().tolist() == [1.5, 2.5]

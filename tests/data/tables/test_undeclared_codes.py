@@ -28,6 +28,7 @@ def column(values, *more):
         (MMSE, [-4, 88, 95, 98]),
         (MMSE, [-4, -1]),
         (AGES, [999]),
+        (AGES, [6666, 7777]),
         (AGES, [-1]),
         (AGES, [888.8]),
         (SYMPTOMS, [-4, 99]),
@@ -58,6 +59,7 @@ def test_planted_codes_are_found(values, codes, cells):
         column(SYMPTOMS, -1, -1, -1),  # a change in a score
         column([1, 2, 3, 5, 9, 14, 22, 45, 99]),  # a long tail
         column(Z_SCORES, -4),
+        column([-5, -4, -3, -2, 0, 1, 2, 3, 4] * 4),  # few changes, of which none happens to be -1
         column([999] * 9),
         column([]),
     ],

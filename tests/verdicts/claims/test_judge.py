@@ -78,7 +78,7 @@ def test_a_conflict_of_prevalence_leaves_an_earlier_reason_in_place():
         claim("specificity", "0.50", model="forest"),
     ]
     assert all("'the model' imply a prevalence" in verdict.reason for verdict in judged(*claims))
-    no_count, recall, *_ = judged(*claims, cases=10, folds=5)
+    no_count, recall, *_ = judged(*claims, cases=10, folds=5, classes=["ill", "well"])
     assert "no whole count" in no_count.reason
     assert "imply a prevalence" in recall.reason
 

@@ -65,6 +65,18 @@ def test_accuracy_as_the_mean_of_those_against_the_rest(average):
     assert is_refuted(*RATES, recall, false, counts=COUNTS)
 
 
+def test_accuracy_as_such_a_mean_where_only_the_number_of_cases_is_stated():
+    matrix = np.array([[41, 6, 3], [5, 38, 7], [2, 6, 42]])
+    rejected = 100 - matrix.sum(axis=0) + matrix.diagonal()
+    claims = [
+        claim("recall", f"{matrix.diagonal().mean() / 50:.4f}"),
+        claim("specificity", f"{rejected.mean() / 100:.4f}"),
+        claim("accuracy", f"{(matrix.diagonal() + rejected).mean() / 150:.4f}"),
+    ]
+    assert "against the rest" in last_reading(*claims, cases=150)
+    assert is_refuted(*claims, cases=150, classes=["ill", "well"])
+
+
 @pytest.mark.parametrize(
     ("values", "reading"),
     [(RECALL, "the class's recall"), (AGAINST_THE_REST, "the class's accuracy against the rest")],

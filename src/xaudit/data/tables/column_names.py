@@ -22,12 +22,16 @@ _OTHER_IDENTIFIER = re.compile(
     rf"{_RECORD_WORD}{_NUMBER_WORD}+|accession|(image|loni)uid"
     r"|(first|last|full|family|given|sur)?name|initials|email|dob|dateofbirth|birthdate"
 )
+_CATEGORY = re.compile(
+    r"(primary|main)?(diagnosis|dx|histology|mutation|occupation|drug|procedure)(code|name)?"
+)
 
 # These are matched against each word.
 _IDENTIFIER_WORDS = {"id", "uid", "uuid", "guid", "identifier", "mrn"}
 _CATEGORY_WORD = re.compile(
     r"(site|cent(er|re)|hospital|clinic|institution|facility|ward|scanner|device|vendor|region"
-    r"|state|country|district|race|ethnicity|language|batch|type|category)(id|code|no)?|naccadc"
+    r"|state|country|district|race|ethnicity|language|batch|type|category)(id|code|no)?"
+    r"|naccadc|icd\d*|drg|snomed|cpt|atc|disposition"
 )
 _MEASUREMENT_WORD = re.compile(
     r"(nacc)?age|years?|yrs|months?|days?|(pt)?educ?(at|ation)?|score|total|count|mmse|moca|bmi"
@@ -83,6 +87,8 @@ def names_identifier(name: str) -> bool:
 
 def names_category(name: str) -> bool:
     """Such as "site", "hospital_id" or "race", whose numbers are codes."""
+    if _is_all(_CATEGORY, name):
+        return True
     return _has_word(_CATEGORY_WORD, name) and not names_measurement(name)
 
 

@@ -1,12 +1,13 @@
 """Which columns are a model's inputs, and their values in every cohort's table."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import pandas as pd
 from pandas.api.types import infer_dtype, is_numeric_dtype
 
 from xaudit.data.images.scan import IMAGE
 from xaudit.data.spec import DataSpec, OtherCohort
+from xaudit.data.tables.numerals import NUMBER
 from xaudit.data.tables.paths import fields_of
 from xaudit.data.tables.roles import renamed
 from xaudit.data.tables.spellings import is_genotype, name_key
@@ -66,10 +67,19 @@ def _not_inputs(spec: DataSpec, table: Table) -> set[str]:
     return names
 
 
-def read_columns(spec: DataSpec, tables: Sequence[Table], names: Sequence[str]) -> pd.DataFrame:
-    """These columns of all the tables, one under another, in the terms of the first."""
+def read_columns(
+    spec: DataSpec, tables: Sequence[Table], names: Sequence[str], *, as_given: Collection[str]
+) -> pd.DataFrame:
+    """These columns of all the tables, one under another, in the terms of the first.
+
+    Args:
+        spec: Says which are categorical.
+        tables: The main table, and then any others.
+        names: As the main table spells them.
+        as_given: Those in which a DataFrame's text stays as it is, since a fitted model takes it.
+    """
     categorical = {tables[0].find(name) for name in spec.categorical}
-    parts_by_table = [_read_table(table, names, categorical) for table in tables]
+    parts_by_table = [_read_table(table, names, categorical, set(as_given)) for table in tables]
     columns = {}
     for name in names:
         column = _joined(name, tables, [parts[name] for parts in parts_by_table])
@@ -78,14 +88,35 @@ def read_columns(spec: DataSpec, tables: Sequence[Table], names: Sequence[str]) 
     return pd.DataFrame(columns, index=range(rows))
 
 
-def _read_table(table: Table, names: Sequence[str], categorical: set[str]) -> dict[str, pd.Series]:
-    columns = {
-        name: _read_in_main_terms(table, name, categorical=name in categorical) for name in names
-    }
+def _read_table(
+    table: Table, names: Sequence[str], categorical: set[str], as_given: set[str]
+) -> dict[str, pd.Series]:
+    columns = {}
+    for name in names:
+        column = _read_in_main_terms(table, name, categorical=name in categorical)
+        if table.typed and name not in as_given and not _recoding(table, name):
+            column = _tidied(table, table.name_for(name), column)
+        columns[name] = column
     # Among categories, a code is a level of its own and distorts nothing.
     amounts = {table.name_for(name): columns[name] for name in names if name not in categorical}
     require_codes_declared(table, amounts)
     return columns
+
+
+def _tidied(table: Table, name: str, column: pd.Series) -> pd.Series:
+    """A DataFrame's words with one spelling for each level, and "NA" missing, as in a file.
+
+    Text that needs neither keeps its type, and so does text of digits, which is text on purpose.
+    """
+    if is_numeric_dtype(column):
+        return column
+    distinct = column.dropna().astype(object).drop_duplicates()
+    if infer_dtype(distinct) != "string" or distinct.str.fullmatch(NUMBER).all():
+        return column
+    levels = table.levels(name)
+    if levels.nunique() == len(distinct):
+        return column
+    return levels.astype("category") if column.dtype == "category" else levels
 
 
 def _joined(name: str, tables: Sequence[Table], parts: Sequence[pd.Series]) -> pd.Series:

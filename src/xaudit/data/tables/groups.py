@@ -7,7 +7,7 @@ from xaudit.data.arrays import Ints
 from xaudit.data.pooling import people_by_level, pooled_groups
 from xaudit.data.spec import DataSpec
 from xaudit.data.tables import column_names
-from xaudit.data.tables.levels import FEW_LEVELS, MAX_LEVELS, to_levels
+from xaudit.data.tables.levels import FEW_LEVELS, MAX_LEVELS, is_continuous, to_levels
 from xaudit.data.tables.numerals import NUMBER
 from xaudit.data.tables.table import Table
 from xaudit.errors import InputError
@@ -44,6 +44,14 @@ def _holds_codes(spec: DataSpec, table: Table, name: str) -> bool:
     are_few_and_large = len(counts) <= MAX_LEVELS and numbers.max() > OLDEST_AGE
     are_common = counts.median() >= SUBJECTS_PER_SUMMARY
     return bool(is_even and (is_counted_off or (are_few_and_large and are_common)))
+
+
+def is_cut(spec: DataSpec, table: Table, column: pd.Series) -> bool:
+    """Whether a group's numbers become bands."""
+    name = str(column.name)
+    if name in map(table.find, spec.bands):
+        return True
+    return is_continuous(column) and not _holds_codes(spec, table, name)
 
 
 def mixed_levels(spec: DataSpec, table: Table) -> list[str]:

@@ -4,6 +4,7 @@ That a column is sorted, or that no value repeats, is never enough: a measuremen
 """
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -42,16 +43,26 @@ class Identifiers:
         table: The table.
         subject: The column that says whose each row is, if there is one.
         label: The column of classes, if it is known.
+        categorical: The columns that the spec calls categories.
     """
 
-    def __init__(self, table: Table, subject: str | None = None, label: str | None = None) -> None:
+    def __init__(
+        self,
+        table: Table,
+        subject: str | None = None,
+        label: str | None = None,
+        categorical: Iterable[str] = (),
+    ) -> None:
         self._table = table
         self._subject = subject
         self._label = label
+        self._categorical = set(map(table.find, categorical))
         self._glanced: dict[str, list[str]] = {}
 
     def why(self, name: str) -> str | None:
         """What shows that this column is an identifier, in words that quote none of its cells."""
+        if self._is_vouched_for(name):
+            return None
         return self.why_by_name(name) or self._why_by_cells(name)
 
     def why_by_name(self, name: str) -> str | None:
@@ -86,6 +97,10 @@ class Identifiers:
 
     def why_as_levels(self, name: str) -> str | None:
         """As `why`, for a group or cohort. Its values are written down, so less doubt is allowed."""
+        if self._is_vouched_for(name):
+            return None
+        if not self._subject and self._has_few_common_codes(name):
+            return self.why_by_name(name)  # they are numbered before they are written
         why = self.why(name)
         if why or self._subject or column_names.names_measurement(name):
             return why
@@ -103,18 +118,36 @@ class Identifiers:
             return "each of its values is one person's"
         if has_many and people_by_class.max() < _SMALL_CLASS:
             return f"none of its values is shared by {_SMALL_CLASS} people"
-        if has_many and not self._subject and self._has_few_long_numbers(name):
+        if self._is_vouched_for(name):
+            return None
+        if has_many and not self._subject and self._has_few_long_numbers(name, digits=4):
             return _SERIAL_NUMBERS
         return self.why(name)
 
-    def _has_few_long_numbers(self, name: str) -> bool:
+    def _is_vouched_for(self, name: str) -> bool:
+        """Whether the spec calls it a category, and neither its name nor its counts deny that."""
+        name = self._table.find(name)
+        if name not in self._categorical or column_names.may_name_person(name):
+            return False
+        return not self._copies_subject(name) and self._is_shared_by_crowds(self._filled(name))
+
+    def _has_few_common_codes(self, name: str) -> bool:
+        """Such as three postcodes or trials, but not "sub-01" to "sub-08"."""
+        filled = self._filled(name)
+        values = filled.drop_duplicates()
+        if len(values) > FEW_LEVELS or not self._is_shared_by_crowds(filled):
+            return False
+        letters = values.str.replace(r"\d+", " ", regex=True)
+        return not any(map(column_names.may_begin_persons_id, letters))
+
+    def _has_few_long_numbers(self, name: str, digits: int = 6) -> bool:
         """Measurements of so many digits would seldom repeat."""
         if column_names.names_category(name):
             return False
         filled = self._filled(name)
         values = filled.drop_duplicates()
         are_few = 2 < len(values) <= len(filled) / 2
-        return are_few and bool(values.str.fullmatch(r"\d{6,}").all())
+        return are_few and bool(values.str.fullmatch(rf"\d{{{digits},}}").all())
 
     def _follows_label(self, name: str) -> bool:
         """Whether, with no subject to go by, each value's rows share a class as a person's do."""
@@ -191,12 +224,12 @@ class Identifiers:
         if column_names.names_person(name):
             is_numbered = len(values) > 2 and values.str.contains(r"\d").all()
             return len(values) > FEW_LEVELS or bool(is_numbered)
-        return len(values) > FEW_LEVELS and not self._is_shared_by_crowds(filled)
+        if self._subject and self._is_shared_by_crowds(filled):
+            return False
+        return len(values) > FEW_LEVELS
 
     def _is_shared_by_crowds(self, filled: pd.Series) -> bool:
         """Whether most people share their value with many others, as they do their surgeon."""
-        if not self._subject:
-            return False
         people = self._once_for_each_person(filled).value_counts()
         return bool(people[people >= SUBJECTS_PER_SUMMARY].sum() > people.sum() / 2)
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import is_numeric_dtype
+from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
 from xaudit.record.finding import as_text
 
@@ -34,6 +34,8 @@ def to_levels(column: pd.Series, bands: int | Sequence[float] = 3) -> pd.Categor
 
 def _distinct_values(column: pd.Series) -> pd.Categorical:
     codes, values = pd.factorize(column, sort=True)
+    if is_datetime64_any_dtype(column):
+        values = values.astype("str")  # as a file has them: with no time, if all are at midnight
     names = np.array([as_text(value) for value in values.tolist()], dtype=object)
     # A missing value has the code -1, which picks the None at the end.
     name_of_code = np.append(names, [None])

@@ -27,7 +27,8 @@ _MEASUREMENT = r"[~+-]? ?[0-9][0-9.,' ]* ?%?"  # such as "~5" and "12 %"
 _OTHER_MARK = {".": ",", ",": "."}
 _PLAIN_SIGNS = str.maketrans("−－＋．，＜＞", "--+.,<>")
 # These are real levels of a text column, but in a numeric one they stand for no number.
-_NO_NUMBER = {"none", "-", "--", "–", "—", "missing"}
+_NO_NUMBER = {"none", "-", "--", "–", "—", "missing", "\\n"}  # the last is SQL's \N
+_NO_NUMBER |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}  # a spreadsheet's errors
 
 
 def plain_numbers(cells: pd.Series) -> pd.Series | None:

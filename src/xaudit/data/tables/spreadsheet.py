@@ -32,7 +32,10 @@ def read_sheet(file: BinaryIO, path: Path, sheet: str | None, label: str | None)
                 sheet = with_label[0] if len(with_label) == 1 else None
             rows = _rows(sheets[_choose_sheet(path, sheet, filled)])
     except CalamineError as error:
-        raise InputError(f"{path} cannot be read as a spreadsheet: {error}") from error
+        raise InputError(
+            f"{path} cannot be read as a spreadsheet: {error}. Some programs export text or a web "
+            "page under such a name. Open it, and save it as xlsx or CSV."
+        ) from error
     return pd.DataFrame([[_number_or_text(cell) for cell in row] for row in rows], dtype=object)
 
 

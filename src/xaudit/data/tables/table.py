@@ -195,7 +195,13 @@ class Table:
         if is_integer_dtype(cells) or isinstance(cells.dtype, pd.StringDtype):
             return cells.astype("str").str.strip()
         # Each distinct value is spelled only once.
-        codes, values = pd.factorize(cells)
+        try:
+            codes, values = pd.factorize(cells)
+        except TypeError as error:
+            raise InputError(
+                f"{self.name}, column '{cells.name}', holds lists or other nested values. "
+                "Give each a column of its own, or list the column under `drop`."
+            ) from error
         spellings = pd.array([as_text(value) for value in values.tolist()], dtype="str")
         return pd.Series(spellings.take(codes, allow_fill=True))
 

@@ -15,8 +15,8 @@ from xaudit.data.tables.table import Table
 from xaudit.errors import InputError
 from xaudit.record.finding import as_text
 
-# 8 and 9; 77, 888 and 88.8; 95 to 99, 996 and 99.9; the same below zero; and -1 to -9.
-_CODE = re.compile(r"[89]|-[1-9]|-?(?:7{2,}|8{2,}(?:\.8+)?|9+[5-9]|9{2,}\.9+)")
+# 8 and 9; 666, 77, 888 and 88.8; 95 to 99, 996 and 99.9; the same below zero; and -1 to -9.
+_CODE = re.compile(r"[89]|-[1-9]|-?(?:6{3,}|7{2,}|8{2,}(?:\.8+)?|9+[5-9]|9{2,}\.9+)")
 _REPEATED = 3  # cells. A rarer value could be a column's tail, so it must lie further out.
 _CROWD = 10  # cells
 _CLEAR_SHARE = 1 / 3  # of the way from a repeated code to zero, which no other value is in
@@ -104,7 +104,7 @@ def _codes_at_end(values: Floats, counts: Ints, side: int) -> int:
             break
         cells = counts[:number].sum()
         rest = values[number:]
-        is_below_zero = side < 0 and _is_below_zero(values[:number], cells, rest, counts[number])
+        is_below_zero = side < 0 and _is_below_zero(values[:number], rest, counts[: number + 1])
         if is_below_zero or _is_far_out(value, cells, rest):
             found = number
     return found
@@ -121,16 +121,17 @@ def _is_far_out(code: float, cells: int, rest: Floats) -> bool:
     return gap >= max(_CLEAR_SHARE_IF_RARE * abs(code), _CLEAR_STEPS_IF_RARE * widest_step)
 
 
-def _is_below_zero(codes: Floats, cells: int, rest: Floats, cells_at_floor: int) -> bool:
-    """As -4 is in a score that starts at 0. `rest` ascends."""
+def _is_below_zero(codes: Floats, rest: Floats, counts: Ints) -> bool:
+    """As -4 is in a score that starts at 0. `counts` are of the codes and the lowest of `rest`."""
     is_symmetric = np.array_equal(-codes[::-1], rest[rest > 0])  # such as -1, 0 and 1
     if rest[0] < 0 or len(rest) < 2 or is_symmetric:
         return False
     gap = rest[0] - codes[-1]
     steps = np.diff(rest[:_LOWEST_VALUES])
-    if cells < _REPEATED:
+    if counts[:-1].sum() < _REPEATED:
         return gap >= _STEPS_BELOW_ZERO_IF_RARE * steps.max()
     # Among few cases, one step can be skipped by chance.
+    cells, cells_at_floor = counts[-2:]
     is_crowded = max(cells, cells_at_floor) >= _CROWD
     if gap >= (_STEPS_BELOW_ZERO if is_crowded else _STEPS_BELOW_ZERO_IF_RARE) * steps.min():
         return True

@@ -12,6 +12,7 @@ from xaudit.record.flags import (
     MISSING_IMAGES,
     MISSING_LABELS,
     NO_SUBJECT_IDS,
+    NUMBERED_LEVELS,
     STRAY_REGIONS,
     FlagKind,
 )
@@ -54,6 +55,20 @@ def identifiers_left_out(cohort: Cohort, settings: Evaluation, seed: int) -> Ite
                 "medium",
                 f"The column '{name}' was not made an input, since {why}. List it under `drop` to "
                 "agree, or under `keep` if it is a measurement.",
+                about=name,
+            )
+
+
+@check(of=Cohort, flags=[NUMBERED_LEVELS])
+def numbered_levels(cohort: Cohort, settings: Evaluation, seed: int) -> Iterator[Flag]:
+    """Which columns' levels are not named, because they could be people's names or IDs."""
+    for name in cohort.numbering_of:
+        if name not in cohort.identifiers or name in cohort.groups:
+            yield NUMBERED_LEVELS.flag(
+                "low",
+                f"Without subject IDs, the levels of '{name}' could be people, so they are "
+                "numbered in sorted order. If they are people, give the column as `subject`. If "
+                "not, list it under `categorical` to have them named.",
                 about=name,
             )
 

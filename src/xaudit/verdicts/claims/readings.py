@@ -141,20 +141,22 @@ class Readings:
             if of not in ("all", "micro", "weighted"):  # those recalls are the plain accuracy
                 meanings.append(Meaning(RECALL.name, of))
             if claim.is_unnamed:
-                meanings += self._accuracy_as_a_mean()
+                meanings += self._accuracy_as_a_mean(class_count)
         elif claim.is_unnamed and class_count > 2:
             meanings += [Meaning(metric, average) for average in _AVERAGES]
         if claim.is_unnamed and self.positive and len(self.classes) > 2:
             meanings.append(Meaning(metric, self.class_index(self.positive)))
         return meanings
 
-    def _accuracy_as_a_mean(self) -> list[Meaning]:
+    def _accuracy_as_a_mean(self, class_count: int) -> list[Meaning]:
         """Among other averages, or under the classes' accuracies, it may be an average too."""
         claims = self.claims.values()
         by_class = any(claim.metric == ACCURACY.name and claim.of_class for claim in claims)
         averages = any(claim.metric in OF_A_CLASS and not claim.of_class for claim in claims)
         meanings = []
-        if len(self.classes) > 2 and (by_class or averages):
+        # A `positive` class speaks for two classes, unless more are named.
+        classes = len(self.classes) if self.test_set.positive else class_count
+        if classes > 2 and (by_class or averages):
             meanings += [Meaning(ACCURACY.name, "macro"), Meaning(ACCURACY.name, "weighted")]
         if by_class:
             meanings.append(Meaning(RECALL.name, "macro"))
