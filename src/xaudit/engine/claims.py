@@ -1,5 +1,6 @@
 """Claims, in whichever form they come, become a record of verdicts."""
 
+import os
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -44,7 +45,7 @@ def judge_claims(stated: Stated, run: Record | None, test_set: Mapping[str, Any]
     classes = validated(StatedSet, test_set).names if "partial" not in test_set else []
     if isinstance(stated, Mapping | pd.DataFrame):
         contents = _from_memory(stated, classes)
-    elif isinstance(stated, str) and "\n" in stated:
+    elif isinstance(stated, str) and "\n" in scikit_learn.as_printed(stated):
         contents = _from_text(stated, _PASTED, classes)
     else:
         path = Path(stated)
@@ -82,7 +83,7 @@ def _from_memory(stated: Mapping[str, Any] | pd.DataFrame, classes: list[str]) -
 
 
 def _from_file(path: Path, classes: list[str]) -> Mapping[str, Any]:
-    if path.suffix.lower() == ".toml" or not path.is_file():
+    if path.suffix.lower() == ".toml" or not os.path.isfile(path):  # which no odd name upsets
         return read_toml(path)
     if path.stat().st_size > _MAX_BYTES:
         raise InputError(f"{path} is over the limit of 10 MiB for a table of results.")
@@ -102,7 +103,7 @@ def _from_text(text: str, origin: Path, classes: list[str]) -> Mapping[str, Any]
         except (ValueError, RecursionError) as error:
             raise InputError(f"{origin} is not valid TOML: {error}") from error
     # Web pages and word processors turn spaces into ones that do not break.
-    text = text.replace("\N{NO-BREAK SPACE}", " ")
+    text = scikit_learn.as_printed(text.replace("\N{NO-BREAK SPACE}", " "))
     lines = [_OUTPUT_MARK.sub("", line) for line in text.splitlines()]
     with _about(origin):
         if scikit_learn.is_report(lines):

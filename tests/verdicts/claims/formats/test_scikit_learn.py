@@ -109,3 +109,19 @@ def test_the_command_takes_a_pasted_report(tmp_path):
     assert "Consistent, but not verified" in done.output
     assert "Could not be checked" not in done.output
     assert "Consistent claims" in (tmp_path / "out/report.html").read_text()
+
+
+@pytest.mark.parametrize("pasted", ["unprinted", "tabs", "frame", "cut short"])
+def test_a_true_report_is_consistent_however_it_was_copied(pasted):
+    actual = [0] * 20 + [1] * 20 + [2] * 10
+    predicted = [0] * 17 + [1] * 21 + [0] * 8 + [2] * 4
+    report = classification_report(actual, predicted)
+    frame = pd.DataFrame(classification_report(actual, predicted, output_dict=True)).T
+    text = {
+        "unprinted": repr(report),
+        "tabs": "\n".join("\t".join(line.split()) for line in report.splitlines()),
+        "frame": str(frame),
+        "cut short": "\n".join(report.splitlines()[:4]),
+    }[pasted]
+    verdicts = [claim.verdict for claim in xaudit.claims(text).results.claims]
+    assert verdicts == ["consistent"] * (6 if pasted == "cut short" else 16)

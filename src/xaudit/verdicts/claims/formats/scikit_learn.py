@@ -27,6 +27,13 @@ class _Row(NamedTuple):
     support: int | None
 
 
+def as_printed(text: str) -> str:
+    """A notebook shows a report that was not printed as one quoted line, with \\n for each break."""
+    if "f1-score   support\\n" in text and "\n" not in text.strip():
+        return text.strip().strip("'\"").replace("\\n", "\n")
+    return text
+
+
 def is_report(lines: list[str]) -> bool:
     return any(map(_is_header, lines))
 
@@ -68,6 +75,8 @@ def read_report(lines: list[str]) -> dict[str, Any]:
         require_total(counts, total)
     # scikit-learn prints the micro average, in place of accuracy, if classes are left out or overlap.
     partial = len(counts) == 1 or any(row.name in ("micro avg", SAMPLES) for row in rows)
+    # Without a row of the whole, the paste may have ended before the last class.
+    partial = partial or not totals
     return {"test_set": {"counts": counts, "partial": partial}, "claim": claims}
 
 
@@ -124,8 +133,10 @@ def _row(line: str) -> _Row | None:
             continue
         *figures, support = numbers
         if all(map(_FIGURE.fullmatch, figures)) and _SUPPORT.fullmatch(support):
-            if name == "accuracy" and set(figures) == {support}:  # as a DataFrame prints it
-                return _Row(name, [support], None)
+            name = " ".join(name.split())
+            fills_every_cell = len(figures) > 1 and len(set(map(float, numbers))) == 1
+            if name == "accuracy" and fills_every_cell:  # as a DataFrame prints it
+                return _Row(name, figures[:1], None)
             if name.lower() in AVERAGES:
                 name = name.lower()
             return _Row(name, figures, whole_support(support, name))
