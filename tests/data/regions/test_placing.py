@@ -197,3 +197,19 @@ def test_cached_results_depend_on_where_a_scan_lies(tmp_path):
     assert here == placement_of([], [scan_of(tmp_path)])
     assert here != placement_of([], [scan_of(tmp_path, regions_in="view")])
     assert here != placement_of([], [scan_of(tmp_path, moved(LAS, [1, 0, 0]))])
+
+
+def test_a_mask_of_probabilities_counts_from_a_half(tmp_path):
+    doubt = np.random.default_rng(0).uniform(0.001, 0.3, LESION.shape)
+    probabilities = np.abs(LESION - doubt).astype(np.float32)
+    scan = scan_of(tmp_path)
+    mask = mask_file(tmp_path, probabilities, LAS)
+    mask.check(scan, LESION.shape)
+    assert_on_lesion(scan, mask)
+
+
+def test_a_mask_saved_with_a_colour_map_is_refused(tmp_path):
+    coloured = np.where(BOX[..., None], [253, 231, 36], [68, 1, 84]).astype(np.uint8)
+    Image.fromarray(coloured).save(tmp_path / "mask.png")
+    with pytest.raises(InputError, match="no background of 0"):
+        Painted(tmp_path / "mask.png").check(Scan(PIXELS), PIXELS.shape)

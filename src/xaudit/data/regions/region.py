@@ -18,6 +18,8 @@ from xaudit.data.regions.placing import grid_for_outline, place
 from xaudit.errors import InputError
 
 _SLACK = 1.5  # pixels by which rounding may take a shape past the edge
+_LARGEST_SHARE = 1.5  # splines overshoot
+_MOST_LABELS = 10  # in a mask whose labels were scaled to 0..1
 _LOSSY = (".jpg", ".jpeg")
 
 
@@ -127,15 +129,25 @@ class Painted:
 
     def check(self, scan: Scan, shape: tuple[int, ...]) -> None:
         """Refuse a mask that cannot be read, or cannot be placed on the scan."""
-        self._values(scan, shape)
+        values = self._values(scan, shape)
+        if not self.labels and values.max() > values.min() and self._painted(values).all():
+            name = self.source if isinstance(self.source, Path) else "A mask"
+            raise InputError(
+                f"{name} has no background of 0, so the whole scan would be its region. "
+                "Save it with 0, or black, everywhere outside the region."
+            )
 
     def mask(self, scan: Scan, shape: tuple[int, ...]) -> np.ndarray:
         """The pixels that are painted, laid out like the scan's raw values, of this shape."""
-        values = self._values(scan, shape)
+        return self._painted(self._values(scan, shape))
+
+    def _painted(self, values: np.ndarray) -> np.ndarray:
         if self.labels:
             return np.isin(np.rint(values), self.labels)
         if isinstance(self.source, Path) and self.source.suffix.lower() in _LOSSY:
             return values > values.max() / 2  # compression leaves faint ripples around an edge
+        if _are_shares(values):
+            return values >= values.max() / 2
         return values > 0
 
     def _values(self, scan: Scan, shape: tuple[int, ...]) -> np.ndarray:
@@ -146,6 +158,13 @@ class Painted:
         is_array = has_suffix(self.source, NUMPY)
         grid = decoded.header.grid
         return place(values, grid, scan, shape, name=str(self.source), is_array=is_array)
+
+
+def _are_shares(values: np.ndarray) -> bool:
+    """Whether a mask holds probabilities, or was blurred by resampling, and so has no labels."""
+    if values.dtype.kind != "f" or values.max() > _LARGEST_SHARE:
+        return False
+    return len(np.unique(values[values > 0])) > _MOST_LABELS
 
 
 Part = Outline | Painted
