@@ -58,6 +58,7 @@ def test_the_numbers_follow_the_sorted_levels_and_the_model_gets_the_real_ones()
         ["Leeds", "New York", "Oslo"],
         list(range(2015, 2021)),
         [500, 1000, 2000],
+        [f"({age}, {age + 5}]" for age in range(20, 90, 5)],
         [f"{age}-{age + 4}" for age in range(20, 90, 5)],
         [f"Site {number}" for number in range(101, 115)],
         [f"S{number:02}" for number in range(15)],
@@ -81,7 +82,12 @@ def test_nothing_vouches_for_a_persons_id():
 
 
 @pytest.mark.parametrize(
-    "codes", [[10001, 10002, 10003], ["NCT0123456", "NCT0765432", "NCT0001112"]]
+    "codes",
+    [
+        [10001, 10002, 10003],
+        ["NCT0123456", "NCT0765432", "NCT0001112"],
+        ["002-0295", "011-4105", "941-1195"],
+    ],
 )
 def test_a_few_long_codes_are_numbered_and_not_refused(codes):
     assert group_levels(codes) == ["level 1", "level 2", "level 3"]

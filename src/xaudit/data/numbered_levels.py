@@ -13,13 +13,15 @@ from xaudit.record.finding import as_text
 
 Numbering = Mapping[Any, str]  # from each level of a column to what is written in its place
 
+_EDGE = r"(?:0|[1-9]\d{0,2}|[1-9][\d,]*(?:000|999))(?:\.\d+)?"
 _IMPERSONAL = "|".join(
     [
         r".{1,3}",  # a number in its place would hide nothing
-        r"(?:19|20)\d\d(?:[01]\d|\D.*)?",  # a year, or a period or date that starts with one
-        r"\d\d?[-./]\d\d?[-./]\d{2,4}",
+        r"(?:19|20)\d\d(?:[-/ ]?[QH]?\d\d?)?",  # a year, quarter or month
+        r"(?:\d{4}|\d\d?)[-./]\d\d?[-./]\d{2,4}(?:[ T].*)?",  # a date
         r"-?\d*[.,]\d+|[1-9]\d*00",  # an amount
-        r"[<>≤≥].*|\d+\+|[\d.,]+ ?(?:-|–|to) ?[\d.,]+(?: .*)?",  # a band
+        rf"[<>≤≥].*|\d+\+|{_EDGE} ?(?:-|–|to) ?{_EDGE}(?: .*)?",  # a band
+        r"[(\[]-?\d.*, .*[)\]]",  # a band, as `pandas.cut` writes it
     ]
 )
 
@@ -64,7 +66,7 @@ def _could_name_people(levels: pd.Series) -> bool:
     """Many names or codes, or a few long codes."""
     if len(levels) <= 2:
         return False
-    in_doubt = ~levels.str.fullmatch(_IMPERSONAL)
+    in_doubt = ~levels.str.fullmatch(f"(?:{_IMPERSONAL})")
     if len(levels) <= FEW_LEVELS:
         in_doubt &= levels.str.contains(r"\d{3}") & ~levels.str.contains(" ")
     if in_doubt.mean() <= 0.5:
