@@ -10,7 +10,7 @@ SAMPLE = [
     "torchvision Swin",
     "Hugging Face ViT",
     "MONAI DenseNet, 3-D",
-    "Keras transformer",
+    "Keras CNN, 3-D",
 ]
 
 
