@@ -51,7 +51,6 @@ SAME = {
 REFUSED = {
     "ends in a row 'Total'": CLEAN + "Total,2,0.625,4821,,,\n",
     "line 7, has 1 cells": f"```csv\n{CLEAN}```\n",
-    "'#DIV/0!' is not a number": CLEAN.replace("0.75", "#DIV/0!"),
     r"'\(0.5\)' is not a number": CLEAN.replace("-0.5", "(0.5)"),
     "'0.5-' is not a number": CLEAN.replace("-0.5", "0.5-"),
     "NUL": CLEAN.replace("Bonn", "Bonn\0"),

@@ -122,7 +122,7 @@ def test_an_unclear_table_is_refused(text, message):
     ("options", "status"),
     [
         ([], 0),
-        (["--cases", "10"], 1),
+        (["--cases", "2"], 1),
         (["--cases", "20"], 0),
         (["--count", "AD=10", "--count", "CN=10", "--positive", "AD"], 0),
         (["--count", "AD=4", "--count", "CN=16", "--positive", "AD"], 1),
