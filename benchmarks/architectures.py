@@ -46,7 +46,9 @@ def from_monai(name: str, **options: Any) -> Any:
 def _keras() -> Any:
     from xaudit.models.adapters.keras_model import import_keras
 
-    return import_keras()
+    keras = import_keras()
+    keras.utils.set_random_seed(0)
+    return keras
 
 
 def from_keras(name: str, **options: Any) -> Any:
