@@ -2,8 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import skops.io
 from helpers import cli
+from sklearn.svm import SVC
 
+from xaudit.fixtures.dementia import dementia_cohort
 from xaudit.fixtures.mri import mri_cohort, write_cohort
 from xaudit.reports.case import Case, page
 from xaudit.reports.document import Paragraph
@@ -50,6 +53,23 @@ def test_shapley_values_lead_from_the_background_to_the_prediction():
         "For a typical background case, the probability of 'ill' is 50%. Here, the whole scan "
         "raises it by 30.0 points; age = 80 lowers it by 10.0 points."
     ]
+
+
+def test_an_svms_margin_is_not_shown_as_a_probability(tmp_path):
+    patients = dementia_cohort(60)[["diagnosis", "age", "memory_score"]].dropna()
+    patients.to_csv(tmp_path / "patients.csv", index=False)
+    model = SVC().fit(patients[["age", "memory_score"]], patients["diagnosis"])
+    skops.io.dump(model, tmp_path / "svc.skops")
+    spec = tmp_path / "audit.toml"
+    spec.write_text(
+        '[data]\ntable = "patients.csv"\nlabel = "diagnosis"\n[models.m]\nload = "svc.skops"'
+    )
+    assert cli("explain", spec, "--case", 1, "--out", tmp_path / "c.html").exit_code == 0
+    html = (tmp_path / "c.html").read_text()
+    margin = model.decision_function(patients[["age", "memory_score"]][:1])[0]
+    assert f"with a score of {1 / (1 + np.exp(-abs(margin))):.2f}." in html
+    assert "gives no probabilities" in html
+    assert "probability" not in html.lower()
 
 
 def test_only_a_heatmaps_positive_part_counts_toward_the_region():

@@ -117,6 +117,7 @@ def _explained(job: Job, candidate: Candidate, position: int) -> Case:
         values={name: _shown(column.iloc[position]) for name, column in cohort.table.items()},
         shapley=shapley,
         threshold=prediction.threshold if prediction.binary else None,
+        margins=fit.model.margins,
     )
     if fit.model.view is None:
         return case

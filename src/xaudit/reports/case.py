@@ -17,6 +17,10 @@ _WARNING = (
     "PATIENT DATA. This page shows one person's values and scan. Keep it out of repositories "
     "and dossiers."
 )
+_NO_PROBABILITIES = (
+    "This model gives no probabilities. Its scores are its margins, put on a scale from 0 to 1. "
+    "They rank cases, and do not say how likely a class is."
+)
 
 
 @dataclass(frozen=True)
@@ -36,17 +40,24 @@ class Case:
     ventricles: np.ndarray | None = None
     stand_in: bool = False  # whether Grad-CAM went through an imitation of the model
     threshold: float | None = None  # with two classes, on the probability of the second
+    margins: bool = False  # whether `probabilities` are only squashed margins, as an SVM's are
+
+    @property
+    def quantity(self) -> str:
+        """What the numbers in `probabilities` may be called."""
+        return "score" if self.margins else "probability"
 
 
 def page(case: Case) -> Document:
     """The prediction, the features that weighed on it, and where in the scan the model looked."""
     headline = (
-        f"The model calls this case '{case.predicted}', with a probability of "
-        f"{_percent(case.probabilities[case.predicted])}."
+        f"The model calls this case '{case.predicted}', with a {case.quantity} of "
+        f"{_in_words(case, case.probabilities[case.predicted])}."
     )
     if case.threshold is not None and case.threshold != 0.5:
         _, positive = case.probabilities
-        headline += f" It calls a case '{positive}' from {case.threshold * 100:.3g}% on."
+        threshold = f"{case.threshold:.3g}" if case.margins else f"{case.threshold * 100:.3g}%"
+        headline += f" It calls a case '{positive}' from {threshold} on."
     sections = [
         Section("prediction", "Prediction", list(_prediction(case))),
         Section("features", "What weighed on it", list(_features(case))),
@@ -60,8 +71,10 @@ def page(case: Case) -> Document:
     )
 
 
-def _percent(probability: float) -> str:
-    """Never 0% or 100%, which would read as certainty."""
+def _in_words(case: Case, probability: float) -> str:
+    """Never 0% or 100%, which would read as certainty. A percentage would read as a risk."""
+    if case.margins:
+        return f"{probability:.2f}"
     if probability > 0.99:
         return "over 99%"
     if probability < 0.01:
@@ -71,11 +84,13 @@ def _percent(probability: float) -> str:
 
 def _prediction(case: Case) -> Iterator[Block]:
     yield Table(
-        "The model's probabilities.",
-        header=["Class", "Probability"],
-        rows=[[name, _percent(probability)] for name, probability in case.probabilities.items()],
+        f"The model's {case.quantity} for each class.",
+        header=["Class", case.quantity.capitalize()],
+        rows=[[name, _in_words(case, value)] for name, value in case.probabilities.items()],
         numeric=1,
     )
+    if case.margins:
+        yield Paragraph(_NO_PROBABILITIES)
     yield Paragraph(
         f"{case.origin} The page shows what the model used. It is not a diagnosis, and the "
         "model's audit says how far to trust it."
@@ -89,10 +104,10 @@ def _features(case: Case) -> Iterator[Block]:
     steps.sort(key=lambda step: abs(step.change), reverse=True)
     # Shapley values add up to the prediction minus the background's mean prediction.
     start = case.probabilities[case.predicted] - sum(case.shapley.values())
-    moves = "; ".join(_step_in_words(step) for step in steps[:_STEPS_IN_WORDS])
+    moves = "; ".join(_step_in_words(case, step) for step in steps[:_STEPS_IN_WORDS])
     yield Paragraph(
-        f"For a typical background case, the probability of '{case.predicted}' is {start:.0%}. "
-        f"Here, {moves}."
+        f"For a typical background case, the {case.quantity} of '{case.predicted}' is "
+        f"{_in_words(case, start)}. Here, {moves}."
     )
 
     drawn = steps[:_STEPS_DRAWN]
@@ -100,9 +115,9 @@ def _features(case: Case) -> Iterator[Block]:
     if others:
         drawn.append(Step(f"{len(others)} others", sum(step.change for step in others)))
     yield from panels(
-        "SHAP waterfall, from the background's probability up to this case's.",
+        f"SHAP waterfall, from the background's {case.quantity} up to this case's.",
         {"": drawn[::-1]},
-        partial(draw_waterfall, start=start, predicted=case.predicted),
+        partial(draw_waterfall, start=start, predicted=case.predicted, margins=case.margins),
         height=3,
     )
 
@@ -113,8 +128,10 @@ def _input_in_words(case: Case, name: str) -> str:
     return f"the {name.replace('_', ' ')}"  # an input without a value to print, such as the scan
 
 
-def _step_in_words(step: Step) -> str:
+def _step_in_words(case: Case, step: Step) -> str:
     verb = "raises" if step.change > 0 else "lowers"
+    if case.margins:
+        return f"{step.name} {verb} it by {abs(step.change):.3f}"
     return f"{step.name} {verb} it by {100 * abs(step.change):.1f} points"
 
 

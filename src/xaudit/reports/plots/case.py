@@ -18,19 +18,23 @@ class Step(NamedTuple):
     change: float
 
 
-def draw_waterfall(axes: Axes, steps: Sequence[Step], *, start: float, predicted: str) -> None:
+def draw_waterfall(
+    axes: Axes, steps: Sequence[Step], *, start: float, predicted: str, margins: bool
+) -> None:
     """From the bottom up, each bar begins where the one below it ends."""
     changes = np.array([step.change for step in steps])
     beginnings = start + changes.cumsum() - changes
     colours = [ORANGE if change > 0 else BLUE for change in changes]
     rows = range(len(steps))
     bars = axes.barh(rows, changes, left=beginnings, color=colours)
-    axes.bar_label(bars, [f"{100 * change:+.1f}" for change in changes], padding=2, size=7)
+    labels = [f"{change:+.3f}" if margins else f"{100 * change:+.1f}" for change in changes]
+    axes.bar_label(bars, labels, padding=2, size=7)
     axes.set_yticks(rows, [short(step.name, 34) for step in steps])
     axes.axvline(start, color="black", linewidth=0.6)
     axes.use_sticky_edges = False  # or the margin for the labels would stop at a bar's edge
     axes.margins(x=0.2)
-    axes.set_xlabel(f"Probability of {short(predicted)}")
+    quantity = "Score" if margins else "Probability"
+    axes.set_xlabel(f"{quantity} of {short(predicted)}")
 
 
 def draw_overlay(
