@@ -68,7 +68,8 @@ def test_class_folders_give_a_spec_that_runs_and_marks_its_guesses(handed_over):
     text, spec = written()
     assert spec["models"]["vendor"]["classes"] == ["dementia", "healthy"]
     assert spec["models"]["vendor"]["image"] == {"size": [64, 64]}
-    assert text.count("ASSUMED") == 2
+    assert text.count("ASSUMED") == 4  # these two, the resizing and the scale
+    assert "by bilinear interpolation" in text
     assert not run().crashed
 
 

@@ -29,6 +29,7 @@ class Tried:
 
     keys: dict[str, Any]
     assumed: dict[str, str] = field(default_factory=dict)  # by key, why its value is a guess
+    defaults: tuple[str, ...] = ()  # what else was assumed, for want of a key
     confirmed_cases: int = 0
 
 
@@ -65,6 +66,9 @@ def try_model(data: Mapping[str, Any], given: Mapping[str, Any], folder: Path) -
                     _assume(tried, "image", {"size": sizes.pop(0)})
             if "reference" in given:
                 _prove(tried, candidate, spec_with(tried.keys), cohort, folder)
+            else:
+                assert candidate.model is not None
+                tried.defaults = candidate.model.set_up.assumed
     return tried
 
 

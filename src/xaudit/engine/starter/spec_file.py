@@ -210,6 +210,7 @@ def _model_keys(given: Given, data: dict[str, Any], folder: Path, started: Start
         if key in tried.assumed:
             lines.append(f"# ASSUMED, so ask the vendor. {tried.assumed[key]}")
         lines.append(f"{key} = {toml_value(value)}")
+    lines += [f"# ASSUMED, so ask the vendor. {sentence}" for sentence in tried.defaults]
     if not tried.confirmed_cases:
         lines.append(
             "# A column of the vendor's own scores proves that it runs as it did for them."

@@ -48,8 +48,9 @@ def _set_up(name: str, set_up: SetUpInfo) -> str:
             "`reference`, so nothing proves that it ran here as it does for them."
         )
     sentences = [proof, *set_up.declared]
-    if set_up.assumed:
-        sentences += ["The following was assumed.", *set_up.assumed]
+    if set_up.rests_on_assumptions:
+        sentences.append("The following was assumed.")
+    sentences += set_up.assumed
     return " ".join(sentences)
 
 
