@@ -23,6 +23,7 @@ EXTRA_WITH = {
     "onnx": "onnx",
     "onnxruntime": "onnx",
     "onnx2pytorch": "onnx-gradients",
+    "cv2": "opencv",
     "quantus": "quantus",
     "shap": "shap",
     "pytorch_grad_cam": "grad-cam",

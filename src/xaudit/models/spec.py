@@ -11,6 +11,8 @@ from xaudit.data.spec import NamesFiles, Section, Text
 from xaudit.errors import suggest
 from xaudit.models.view.image_spec import ImageSpec
 
+MOST_TOLERANCE = 0.05  # of `reference_tolerance`
+
 _OF_A_FITTED_MODEL = {
     "classes",
     "background",
@@ -76,7 +78,7 @@ class ModelSpec(Section):
     preprocess: Any = None
     trained_on: Annotated[Any, BeforeValidator(_without_text), NamesFiles] = None
     reference: str | Annotated[dict[Text, str], Field(min_length=1)] | None = None
-    reference_tolerance: float | None = Field(None, gt=0, le=0.05)
+    reference_tolerance: float | None = Field(None, gt=0, le=MOST_TOLERANCE)
     output: Literal["logits", "probabilities"] | None = None
     output_key: int | str | list[int | str] | None = None
     layer: str | list[str] | None = None

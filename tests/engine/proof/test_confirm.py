@@ -39,6 +39,11 @@ def by_opencv(path):
     return pixels.transpose(2, 0, 1) / 255
 
 
+def by_opencv_in_bytes(path, interpolation):
+    pixels = cv2.resize(cv2.imread(path), (32, 32), interpolation=interpolation)
+    return pixels.transpose(2, 0, 1) / 255
+
+
 def z_scored(pixels):
     return (pixels - pixels.mean()) / pixels.std(correction=0)
 
@@ -53,6 +58,7 @@ MISTAKES = {
     "BGR": (lambda path: by_pillow(path).flip(0), '"BGR"'),
     "transposed": (lambda path: by_pillow(path).mT, "transpose = true"),
     "OpenCV": (by_opencv, "antialias = false"),
+    "OpenCV's area": (lambda path: by_opencv_in_bytes(path, cv2.INTER_AREA), '"opencv-area"'),
     "crop and ImageNet": (lambda path: IMAGENET(cropped(path)), "resize = 36"),
 }
 
@@ -85,15 +91,37 @@ def test_a_wrong_set_up_stops_the_run_and_its_cure_works(pictures, mistake):
     assert vendors.scores(result) == pytest.approx(table.vendor, abs=1e-3)
 
 
-def test_a_volume_that_is_z_scored_in_ras(tmp_path):
+@pytest.fixture
+def volumes(tmp_path):
     rng = np.random.default_rng(0)
     paths = [str(tmp_path / f"{case}.nii") for case in range(12)]
     for path in paths:
         voxels = (vendors.texture(rng, (10, 12, 14)) * rng.uniform(300, 900)).astype(np.float32)
         nibabel.save(nibabel.Nifti1Image(voxels, np.eye(4)), path)
-    table = pd.DataFrame({"path": paths, "label": [0, 1] * 6})
+    return pd.DataFrame({"path": paths, "label": [0, 1] * 6})
+
+
+@pytest.mark.parametrize("step", ["Resize", "ResizeWithPadOrCrop"])
+def test_a_volume_that_monai_z_scores_and_then_shrinks(volumes, step):
+    from monai import transforms as steps
+
+    size = [7, 8, 8] if step == "Resize" else [8, 8, 10]
+    prepare = steps.Compose(
+        [
+            steps.LoadImage(ensure_channel_first=True),
+            steps.NormalizeIntensity(),
+            getattr(steps, step)(size),
+        ]
+    )
+    model, table = vendors.built_with(volumes, lambda path: prepare(path).as_tensor())
+    image = advised(refusal(vendors.audit, model, table, image={"size": size}), "image")
+    assert (image["axes"], image["scale_first"]) == ("RAS", True)
+    assert confirmed_cases(vendors.audit(model, table, reference="vendor", image=image)) == 12
+
+
+def test_a_volume_that_is_z_scored_in_ras(volumes):
     model, table = vendors.built_with(
-        table, lambda path: z_scored(torch.tensor(nibabel.load(path).get_fdata()))[None]
+        volumes, lambda path: z_scored(torch.tensor(nibabel.load(path).get_fdata()))[None]
     )
     image = advised(refusal(vendors.audit, model, table, image={"size": [10, 12, 14]}), "image")
     assert (image["axes"], image["scale"]) == ("RAS", "z-score")
@@ -107,6 +135,7 @@ def test_pillows_rounding_is_no_mistake(pictures):
     assert confirmed_cases(result) == 4
     assert "preprocessing_assumed" not in [flag.kind for flag in result.flags]
     assert "own on 4 cases" in result.to_html()
+    assert "was assumed" not in result.to_html()
 
 
 def test_a_step_that_no_key_gives_asks_for_the_vendors_function(pictures):
@@ -114,7 +143,7 @@ def test_a_step_that_no_key_gives_asks_for_the_vendors_function(pictures):
         return by_pillow(path) ** 0.3
 
     model, table = vendors.built_with(pictures, prepare)
-    assert "name it as `preprocess`" in refusal(vendors.audit, model, table, image=SIZE)
+    assert refusal(vendors.audit, model, table, image=SIZE).endswith("name it as `preprocess`.")
     assert (
         confirmed_cases(vendors.audit(model, table, reference="vendor", preprocess=prepare)) == 16
     )
@@ -169,6 +198,27 @@ def test_a_mistake_after_the_model_is_named(patients, changed, named):
     assert named in refusal(
         audit_table, model, table.assign(vendor=changed(table.vendor.to_numpy()))
     )
+
+
+def test_a_column_of_the_other_class_does_not_turn_the_model_round(patients):
+    model, table = patients
+    table = table.assign(vendor=1 - table.vendor)
+    message = refusal(audit_table, model, table)
+    assert "Set `classes" not in message
+    result = audit_table(model, table, reference=advised(message, "reference"))
+    assert result.finding("auroc").value > 0.8
+
+
+def test_a_model_whose_classes_are_the_other_way_round(patients):
+    model, table = patients
+    table = table.assign(label=1 - table.label, vendor=1 - table.vendor)
+
+    def unnamed(cases):
+        return model.predict_proba(cases)
+
+    classes = advised(refusal(audit_table, unnamed, table), "classes")
+    result = audit_table(unnamed, table, reference="vendor", classes=classes)
+    assert result.finding("auroc").value > 0.8
 
 
 def test_features_in_another_order(patients):

@@ -43,6 +43,29 @@ def test_opencvs_filters(name, flag):
     assert ours == pytest.approx(expected, abs=1e-4)
 
 
+@pytest.mark.parametrize("name", ["linear", "cubic", "area"])
+def test_opencvs_filters_in_eight_bits(name):
+    expected = cv2.resize(GREY, (20, 16), interpolation=getattr(cv2, f"INTER_{name.upper()}"))
+    ours = pixels(GREY, size=(16, 20), interpolation=f"opencv-{name}", rounded=True)
+    assert np.array_equal(np.rint(ours * 255), expected)
+
+
+def test_a_crop_can_start_at_the_floor_of_half_its_excess():
+    ours = pixels(GREY, size=(42, 55), resize=GREY.shape, middle="floor")
+    assert np.array_equal(np.rint(ours * 255), GREY[1:43, 3:58])
+
+
+@pytest.mark.parametrize("first", [True, False])
+def test_a_scan_is_scaled_before_or_after_its_crop(first):
+    kept = GREY[20:25, 28:34].astype(float)
+    basis = GREY if first else kept
+    keys = {"size": kept.shape, "resize": GREY.shape, "scale_first": first}
+    z_scores = (kept - basis.mean()) / basis.std()
+    assert pixels(GREY, scale="z-score", **keys) == pytest.approx(z_scores, abs=1e-5)
+    shares = (kept - basis.min()) / np.ptp(basis)
+    assert pixels(GREY, scale="min-max", **keys) == pytest.approx(shares, abs=1e-5)
+
+
 @pytest.mark.parametrize(("resize", "size"), [(37, 32), (32, 32), (20, 33), ((40, 36), 31)])
 def test_a_crop_is_torchvisions(resize, size):
     steps = transforms.Compose([transforms.Resize(resize), transforms.CenterCrop(size)])

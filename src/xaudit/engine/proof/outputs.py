@@ -8,6 +8,7 @@ from scipy.special import expit, logit, softmax
 from scipy.stats import spearmanr
 
 from xaudit.data.arrays import Floats
+from xaudit.data.cohort import Cohort
 from xaudit.engine.proof.reference import Reference
 from xaudit.engine.toml_text import as_toml
 from xaudit.models.model import Model
@@ -21,10 +22,11 @@ _VENDORS_MISTAKE = "That is a mistake in their code, so ask them for the scores 
 
 
 def rereadings(
-    ours: Floats, model: Model, classes: tuple[str, ...], reference: Reference
+    ours: Floats, model: Model, cohort: Cohort, reference: Reference
 ) -> Iterator[tuple[Floats, str]]:
     """Our probabilities under each such mistake, with the sentences that name it and its cure."""
-    yield from _in_other_orders(ours, model, classes, reference)
+    classes = cohort.classes
+    yield from _in_other_orders(ours, model, cohort, reference)
     twice = f"The vendor's scores have been through a softmax twice. {_VENDORS_MISTAKE}"
     yield softmax(ours, axis=1), twice
 
@@ -70,8 +72,9 @@ def pattern(ours: Floats, reference: Reference) -> str | None:
 
 
 def _in_other_orders(
-    ours: Floats, model: Model, classes: tuple[str, ...], reference: Reference
+    ours: Floats, model: Model, cohort: Cohort, reference: Reference
 ) -> Iterator[tuple[Floats, str]]:
+    classes = cohort.classes
     if len(classes) > _MOST_CLASSES_TO_PERMUTE or len(model.columns) != len(classes):
         return
     native = ours[:, model.columns]
@@ -83,9 +86,26 @@ def _in_other_orders(
         named = as_toml({"classes": [classes[position] for position in order]})
         cure = f"Its classes come in another order. Set `{named}`."
         if len(classes) == 2 and len(reference.columns) == 1:
-            other = as_toml({f'"{classes[1 - reference.classes[0]]}"': reference.columns[0]})
-            cure += f" Or, if the column scores the other class, `reference = {{ {other} }}`."
+            other = classes[1 - reference.classes[0]]
+            column = as_toml({f'"{other}"': reference.columns[0]})
+            # Both cures reproduce the scores, but the wrong one turns every figure round.
+            if _runs_against_the_labels(reference, cohort):
+                cure = (
+                    f"The column seems to score the class '{other}'. Set `reference = {{ {column} }}`. "
+                    f"Only if the vendor says that it does not, `{named}`."
+                )
+            else:
+                cure += f" Or, if the column scores the other class, `reference = {{ {column} }}`."
         yield reordered, cure
+
+
+def _runs_against_the_labels(reference: Reference, cohort: Cohort) -> bool:
+    """Whether its one column is mostly lower for the class that it was taken to score."""
+    is_of_class = cohort.labels[reference.cases] == reference.classes[0]
+    scores = reference.scores[:, 0]
+    if is_of_class.all() or not is_of_class.any():
+        return bool((scores.mean() < 0.5) == is_of_class.all())
+    return bool(scores[is_of_class].mean() < scores[~is_of_class].mean())
 
 
 def _of_two_classes(probabilities: Floats, position: int) -> Floats:

@@ -23,18 +23,20 @@ from xaudit.engine.proof.suspects import (
     framings,
     plain_view,
     scalings,
+    volume_pipelines,
     whole_image_key,
     with_image_keys,
 )
 from xaudit.engine.toml_text import as_toml
 from xaudit.models.model import Model
+from xaudit.models.spec import MOST_TOLERANCE
 from xaudit.models.view.image_spec import ImageSpec
 
 _PROBES = 6  # cases on which a setting is tried
 _VERIFIED_ON = 200  # and on which it is then proved
 _STARTS = 3  # settings from which each step is varied, before the pairs and again after them
 _SECONDS = 180  # the audit stops either way; only the advice depends on this
-_MUCH_NEARER = 0.2  # times the distance at the start
+_MUCH_NEARER = 0.2  # times the largest difference at the start
 _NEAR = 10  # times the tolerance
 
 Predict = Callable[[pd.DataFrame], Floats]
@@ -43,7 +45,6 @@ Predict = Callable[[pd.DataFrame], Floats]
 @dataclass(frozen=True)
 class _Outcome:
     distance: float = np.inf  # from the vendor's scores, in log-odds
-    largest_gap: float = np.inf
     reproduces: bool = False
     rereading: str = ""  # the mistake after the model, if there is one as well
 
@@ -77,17 +78,21 @@ class _Judge:
             return False
         return bool(case.gaps(ours)[0] <= _NEAR * case.tolerance)
 
+    def largest_gap(self, predict: Predict) -> float:
+        """Over many cases, since a search can fit its few probes by chance."""
+        return float(self.many.gaps(predict(self.cohort.inputs.iloc[self.many.cases])).max())
+
     def _on(self, reference: Reference, predict: Predict) -> _Outcome:
         ours = predict(self.cohort.inputs.iloc[reference.cases])
-        others = rereadings(ours, self.model, self.cohort.classes, reference)
+        others = rereadings(ours, self.model, self.cohort, reference)
         for scores, rereading in [(ours, ""), *others]:
             if not reference.differ(scores).any():
-                return _Outcome(0, 0, reproduces=True, rereading=rereading)
+                return _Outcome(0, reproduces=True, rereading=rereading)
         edge = reference.tolerance
         mine = logit(ours[:, reference.classes].clip(edge, 1 - edge))
         theirs = logit(reference.scores.clip(edge, 1 - edge))
         distance = float(np.nanmean(np.abs(mine - theirs)))
-        return _Outcome(distance, float(reference.gaps(ours).max()))
+        return _Outcome(distance)
 
 
 @dataclass(frozen=True)
@@ -117,9 +122,14 @@ def diagnose(
             return Cure(f"They are reproduced {how} {outcome.rereading}")
         if outcome.reproduces:
             return Cure(f"They are reproduced {how}", image)
-        if outcome.distance < _MUCH_NEARER * as_it_is.distance:
-            nearest = f"They come nearest, to {outcome.largest_gap:.2g}, {how}"
-            return Cure(f"No usual setting reproduces them. {nearest} {advice}")
+        if outcome.distance < as_it_is.distance:
+            gap = judge.largest_gap(with_image_keys(model, keys).predict)
+            if gap < min(_MUCH_NEARER * reference.gaps(ours).max(), MOST_TOLERANCE):
+                return Cure(
+                    f"No usual setting reproduces them. {advice} They come to within {gap:.2g} "
+                    f"{how} Then, if the vendor's hardware or image decoder explains the rest, "
+                    "allow it with `reference_tolerance`."
+                )
     return Cure(f"No usual setting reproduces them. {pattern(ours, reference) or advice}")
 
 
@@ -147,6 +157,7 @@ class _ViewSearch:
         self._model = model
         self._judge = judge
         self._shapes = {scan.shape[1:] for scan in judge.cohort.scans}
+        self._axes = judge.cohort.scans[0].reading.axes
         self._start = plain_view(model).model_dump()
         self._tried: dict[str, tuple[Keys, _Outcome]] = {}
         self._varied: set[str] = set()
@@ -163,10 +174,14 @@ class _ViewSearch:
 
     def _settings(self) -> Iterator[Keys]:
         """Mostly each cure brings the scores nearer. Where two help only together, pairs find them."""
+        view = ImageSpec(**self._start)
         yield {}
-        for _ in range(_STARTS):
+        yield from self._around_the_nearest()
+        yield from self._promising(volume_pipelines(view, self._shapes, self._axes))
+        for _ in range(_STARTS - 1):
             yield from self._around_the_nearest()
-        yield from self._pairs()
+        pairs = product(scalings(view), framings(view, self._shapes))
+        yield from self._promising(scaling | framing for scaling, framing in pairs)
         for _ in range(_STARTS):
             yield from self._around_the_nearest()
 
@@ -180,11 +195,9 @@ class _ViewSearch:
         for suspect in [*scalings(view), *framings(view, self._shapes)]:
             yield keys | suspect
 
-    def _pairs(self) -> Iterator[Keys]:
-        """Each scaling with each framing. One that fails on a first case yields no change."""
-        view = ImageSpec(**self._start)
-        for scaling, framing in product(scalings(view), framings(view, self._shapes)):
-            keys = scaling | framing
+    def _promising(self, settings: Iterator[Keys]) -> Iterator[Keys]:
+        """A setting that fails on a first case yields no change."""
+        for keys in settings:
             yield keys if self._judge.is_near_on_one(self._predict(keys)) else {}
 
     def _predict(self, keys: Keys) -> Predict:

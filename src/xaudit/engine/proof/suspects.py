@@ -7,11 +7,12 @@ from math import floor, prod
 from typing import Any
 
 from xaudit.models.model import Model
+from xaudit.models.view.framing import OPENCV_FILTERS
 from xaudit.models.view.image_spec import ImageSpec
 
 Keys = dict[str, Any]
 
-_PLAIN = {"scale": 1, "mean": 0.0, "std": 1.0}
+_PLAIN = {"scale": 1, "scale_first": None, "mean": 0.0, "std": 1.0}
 _IMAGENET = {"mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]}
 _CLIP = {"mean": [0.48145466, 0.4578275, 0.40821073], "std": [0.26862954, 0.26130258, 0.27577711]}
 _CAFFE = {"scale": 255, "mean": [103.939, 116.779, 123.68], "colours": "BGR"}
@@ -24,6 +25,9 @@ _SCALINGS: list[Keys] = [
     {"scale": "z-score-nonzero"},
     {"scale": "min-max"},
     {"scale": "stored"},
+    {"scale": "z-score", "scale_first": True},
+    {"scale": "z-score-nonzero", "scale_first": True},
+    {"scale": "min-max", "scale_first": False},
 ]
 _SCALINGS_OF_COLOUR: list[Keys] = [_IMAGENET, _CAFFE, _CLIP]
 _SCALINGS_OF_GREY: list[Keys] = [{"mean": 0.485, "std": 0.229}, {"mean": 0.449, "std": 0.226}]
@@ -31,6 +35,8 @@ _INTERPOLATIONS = [
     *product(("bilinear", "bicubic"), (True, False)),
     *product(("nearest", "nearest-floor", "area", "lanczos"), (True,)),
 ]
+_LINES = ("RL", "AP", "SI")  # along which an axis can point
+_USUAL_AXES = ("RAS", "LPS", "LAS")
 _SHARES_KEPT = (1, 0.95, 0.9, 0.875, 0.8, 0.75)  # of a side, by a crop
 _MARGINS = (4, 8, 16, 32)  # likewise, in pixels
 _SIDES = {2: (32, 64, 96, 128, 160, 224, 256, 299), 3: (32, 64, 96, 128)}
@@ -98,6 +104,11 @@ def framings(view: ImageSpec, shapes: set[tuple[int, ...]]) -> Iterator[Keys]:
     if sizes != {view.size} or view.resize is not None:
         for interpolation, antialias in _INTERPOLATIONS:
             yield {"interpolation": interpolation, "antialias": antialias}
+        if rank == 2:
+            for interpolation, rounded in product(OPENCV_FILTERS, (True, False)):
+                yield {"interpolation": interpolation, "antialias": True, "rounded": rounded}
+    if view.resize is not None:
+        yield {"middle": "floor" if view.middle == "round" else "round"}
     if rank == 3:
         yield from _orientations(view, sizes)
     for resize in _resizes(view, sizes):
@@ -108,16 +119,46 @@ def framings(view: ImageSpec, shapes: set[tuple[int, ...]]) -> Iterator[Keys]:
             yield {"size": (side,) * rank, "resize": None}
 
 
+def volume_pipelines(view: ImageSpec, shapes: set[tuple[int, ...]], axes: str) -> Iterator[Keys]:
+    """Whole settings, as MONAI's transforms make them. No one of their steps helps on its own.
+
+    Args:
+        view: The present one.
+        shapes: Those of the scans.
+        axes: Where the axes of the scans point.
+    """
+    assert view.size is not None
+    if len(view.size) != 3:
+        return
+    sizes = {shape[-3:] for shape in shapes}
+    for wanted in _USUAL_AXES:
+        ways: list[Keys] = [
+            {"resize": None, "interpolation": "area"},
+            {"resize": None, "interpolation": "bilinear", "antialias": False},
+        ]
+        if len(sizes) == 1:
+            (size,) = sizes
+            ways.append({"resize": _turned(size, axes, wanted), "middle": "floor"})
+        for way, scaling in product(ways, scalings(view)):
+            yield {"axes": wanted, "transpose": False} | way | scaling
+
+
+def _turned(size: tuple[int, ...], axes: str, wanted: str) -> tuple[int, ...]:
+    """The size of a volume whose axes point to `axes`, once they point to `wanted`."""
+    lines = {letter: line for line in _LINES for letter in line}
+    sides = {lines[letter]: side for letter, side in zip(axes, size, strict=True)}
+    return tuple(sides[lines[letter]] for letter in wanted)
+
+
 def _orientations(view: ImageSpec, sizes: set[tuple[int, ...]]) -> Iterator[Keys]:
     assert view.size is not None
     now = view.axes or "SPL"
-    for pairs in permutations(("RL", "AP", "SI")):
+    for pairs in permutations(_LINES):
         for letters in product(*pairs):
             keys: Keys = {"axes": "".join(letters), "transpose": False}
             yield keys
             # A size that was only taken from the scans turns with them.
-            order = [next(axis for axis in range(3) if now[axis] in pair) for pair in pairs]
-            turned = tuple(view.size[axis] for axis in order)
+            turned = _turned(view.size, now, keys["axes"])
             if turned != view.size and {tuple(sorted(size)) for size in sizes} == {
                 tuple(sorted(turned))
             }:

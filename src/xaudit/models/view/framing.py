@@ -6,10 +6,27 @@ from typing import Literal
 import numpy as np
 from PIL import Image
 
+from xaudit import extras
 from xaudit.data.images.resizing import resize, with_rank
 
-Interpolation = Literal["bilinear", "bicubic", "lanczos", "area", "nearest", "nearest-floor"]
+Interpolation = Literal[
+    "bilinear",
+    "bicubic",
+    "lanczos",
+    "area",
+    "nearest",
+    "nearest-floor",
+    "opencv-linear",
+    "opencv-cubic",
+    "opencv-area",
+]
+Middle = Literal["round", "floor"]
 
+OPENCV_FILTERS = {
+    "opencv-linear": "INTER_LINEAR",
+    "opencv-cubic": "INTER_CUBIC",
+    "opencv-area": "INTER_AREA",
+}
 _PILLOW_FILTERS = {
     "bilinear": Image.Resampling.BILINEAR,
     "bicubic": Image.Resampling.BICUBIC,
@@ -31,6 +48,7 @@ class Framing:
     offset: tuple[int, ...] | None = (
         None  # of that cut, since libraries round its place differently
     )
+    middle: Middle = "round"  # where that cut starts, if an odd number of pixels is cut off
     interpolation: Interpolation = "bilinear"
     antialias: bool = True
     rounded: bool = False  # whether values in 0..1 are resized as whole numbers of 8 bits
@@ -47,7 +65,7 @@ class Framing:
             resized = self._resized(channel.T, size[::-1]).T
         else:
             resized = self._resized(channel, size)
-        return _centred(resized, self.size, self.offset or (0,) * len(size))
+        return _centred(resized, self.size, self.offset or (0,) * len(size), self.middle)
 
     def _size_before_crop(self, shape: tuple[int, ...]) -> tuple[int, ...]:
         if self.resize is None:
@@ -62,6 +80,12 @@ class Framing:
             channel = _in_eight_bits(channel).astype(np.float32) / WHITE
         if channel.shape == size:
             return channel
+
+        if self.interpolation in OPENCV_FILTERS:
+            if not self.rounded:
+                return _by_opencv(channel, size, self.interpolation)
+            resized_bytes = _by_opencv(_in_eight_bits(channel), size, self.interpolation)
+            return resized_bytes.astype(np.float32) / WHITE
 
         always_pillow = self.interpolation in ("nearest", "lanczos")
         by_pillow = always_pillow or (self.antialias and self.interpolation in _PILLOW_FILTERS)
@@ -83,6 +107,16 @@ def _in_eight_bits(channel: np.ndarray) -> np.ndarray:
     return np.floor(channel.clip(0, 1) * WHITE + 0.5).astype(np.uint8)
 
 
+def _by_opencv(channel: np.ndarray, size: tuple[int, ...], interpolation: str) -> np.ndarray:
+    """No other library averages areas as it does, or has its arithmetic for 8 bits."""
+    extras.require(f'`interpolation = "{interpolation}"`', "cv2")
+    import cv2
+
+    height, width = size
+    flag = getattr(cv2, OPENCV_FILTERS[interpolation])
+    return cv2.resize(np.ascontiguousarray(channel), (width, height), interpolation=flag)
+
+
 def _by_torch(channel: np.ndarray, size: tuple[int, ...], interpolation: str) -> np.ndarray:
     """Without smoothing, as torch, OpenCV and TensorFlow resize by default."""
     import torch
@@ -94,15 +128,18 @@ def _by_torch(channel: np.ndarray, size: tuple[int, ...], interpolation: str) ->
     return torch.nn.functional.interpolate(batch, size, mode=mode)[0, 0].numpy()
 
 
-def _centred(channel: np.ndarray, size: tuple[int, ...], offset: tuple[int, ...]) -> np.ndarray:
-    """The middle of a channel, with zeros around it where it is too small. As in torchvision."""
+def _centred(
+    channel: np.ndarray, size: tuple[int, ...], offset: tuple[int, ...], middle: Middle
+) -> np.ndarray:
+    """The middle of a channel, with zeros around it where it is too small."""
     if channel.shape == size:
         return channel
     kept = []
     padding = []
     for side, wanted, step in zip(channel.shape, size, offset, strict=True):
         excess = max(side - wanted, 0)
-        start = min(max(round(excess / 2) + step, 0), excess)
+        half = round(excess / 2) if middle == "round" else excess // 2
+        start = min(max(half + step, 0), excess)
         kept.append(slice(start, start + wanted))
         lacking = max(wanted - side, 0)
         before = min(max(lacking // 2 + step, 0), lacking)

@@ -10,7 +10,7 @@ from pydantic import Field, FiniteFloat, PositiveInt, model_validator
 from xaudit.data.images.scan import Scan, with_channels
 from xaudit.data.regions.region import Region, mask_of
 from xaudit.data.spec import Axes, Section
-from xaudit.models.view.framing import WHITE, Framing, Interpolation
+from xaudit.models.view.framing import OPENCV_FILTERS, WHITE, Framing, Interpolation, Middle
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -29,11 +29,13 @@ class ImageSpec(Section):
     axes: Axes | None = None
     transpose: bool = False
     resize: Annotated[int, Field(ge=1, le=_MAX_SIDE)] | Size | None = None
+    middle: Middle = "round"
     interpolation: Interpolation = "bilinear"
     antialias: bool = True
     rounded: bool = False
     colours: Literal["RGB", "BGR"] = "RGB"
     scale: Literal[1, 255, "stored", "min-max", "z-score", "z-score-nonzero"] = 1
+    scale_first: bool | None = None
     mean: FiniteFloat | list[FiniteFloat] = 0.0
     std: Spread | list[Spread] = 1.0
     channels_last: bool = False
@@ -49,6 +51,8 @@ class ImageSpec(Section):
             raise ValueError("`resize` needs as many sides as `size`")
         if len(self.size) == 3 and self.interpolation == "bicubic" and not self.antialias:
             raise ValueError('volumes cannot be resized by "bicubic" without `antialias`')
+        if len(self.size) == 3 and self.interpolation in OPENCV_FILTERS:
+            raise ValueError("volumes cannot be resized by OpenCV")
         return self
 
     @property
@@ -111,6 +115,7 @@ class ImageSpec(Section):
             flipped=flipped,
             resize=self.resize,
             size=size,
+            middle=self.middle,
             interpolation=self.interpolation,
             antialias=self.antialias,
             rounded=self.rounded and self.scale in (1, WHITE),
@@ -137,16 +142,22 @@ class ImageSpec(Section):
         pixels = with_channels(pixels, channels)
         if self.colours == "BGR":
             pixels = pixels[::-1]
-        if self.scale == "min-max":
-            pixels = (pixels - pixels.min()) / (np.ptp(pixels) or 1)
+        scale_first = self.scale == "min-max" if self.scale_first is None else self.scale_first
+        if scale_first:
+            pixels = self._scaled_by_itself(pixels)
 
         framing = self.framing(replace(scan, shape=pixels.shape))
         pixels = np.stack([framing.apply(channel) for channel in pixels])
+        return pixels if scale_first else self._scaled_by_itself(pixels)
 
+    def _scaled_by_itself(self, pixels: np.ndarray) -> np.ndarray:
+        if self.scale == "min-max":
+            return (pixels - pixels.min()) / (np.ptp(pixels) or 1)
         if self.scale == "z-score":
             return _standardised(pixels)
         if self.scale == "z-score-nonzero" and pixels.any():
             tissue = pixels != 0
+            pixels = pixels.copy()  # they may be the scan's own
             pixels[tissue] = _standardised(pixels[tissue])
         return pixels
 
