@@ -54,6 +54,46 @@ def test_a_region_goes_where_the_function_puts_its_pixels(name):
         assert overlap(view.mask((Painted(mask),), scan), geometry(mask) > 127) > 0.8
 
 
+def square_from_the_middle(array):
+    side = min(array.shape)
+    top, left = ((each - side) // 2 for each in array.shape)
+    return cv2.resize(array[top : top + side, left : left + side], (64, 64))
+
+
+@pytest.mark.parametrize(
+    "geometry",
+    [
+        on_picture(transforms.Compose([transforms.Resize(64), transforms.CenterCrop(56)])),
+        square_from_the_middle,
+    ],
+)
+def test_and_in_sharp_scans_of_many_sizes(geometry):
+    def sharp(shape):
+        coarse = np.random.default_rng(0).integers(0, 256, (30, 30), np.uint8)
+        return cv2.resize(coarse, shape[::-1], interpolation=cv2.INTER_NEAREST)
+
+    shapes = [(331, 272), (480, 391), (277, 272), (446, 450), (218, 380)]
+    scans = [Scan(sharp(shape)[None]).identified() for shape in shapes]
+    view = preprocessed(lambda scan: geometry(scan.raw()[0]), scans[0], channels_last=None, rank=2)
+    for scan, shape in zip(scans, shapes, strict=True):
+        _, mask = scan_and_region(shape)
+        assert overlap(view.mask((Painted(mask),), scan), geometry(mask) > 127) > 0.85
+
+
+@pytest.mark.parametrize("step", ["Resize", "ResizeWithPadOrCrop"])
+def test_and_in_a_noisy_volume_that_monai_shrinks(step):
+    import monai.transforms
+
+    def geometry(array):
+        shrink = getattr(monai.transforms, step)((16, 16, 16))
+        return np.asarray(shrink(array.T[None].astype(np.float32)))
+
+    scan = Scan(np.random.default_rng(0).integers(0, 256, (1, 19, 23, 19), np.uint8)).identified()
+    _, mask = scan_and_region((19, 23, 19))
+    view = preprocessed(lambda scan: geometry(scan.raw()[0]), scan, channels_last=None, rank=3)
+    assert overlap(view.mask((Painted(mask),), scan), geometry(mask)[0] > 127) > 0.7
+
+
 def test_and_in_a_volume():
     def geometry(array):
         return zoom(

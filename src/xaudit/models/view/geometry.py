@@ -7,12 +7,13 @@ trusted only if it fits closely, and clearly better than every other way of turn
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations, permutations
+from math import ceil
 from typing import Literal, get_args
 
 import numpy as np
 
 from xaudit.data.images.resizing import resize
-from xaudit.models.view.framing import Framing, Interpolation
+from xaudit.models.view.framing import Framing, Interpolation, Middle
 
 # "fill" keeps the scan's proportions and cuts off the excess; "inside" keeps them and pads.
 Fit = Literal["stretch", "fill", "inside", "as it is"]
@@ -20,12 +21,13 @@ Fit = Literal["stretch", "fill", "inside", "as it is"]
 # By the number of axes: the longest side at which scans are framed, and then compared.
 _FRAMED_SIDE = {2: 256, 3: 64}
 _COMPARED_SIDE = {2: 64, 3: 24}
-_MOST_MISFIT = 0.03
+_MOST_MISFIT = 0.08  # as local contrast, or a shift by a part of a pixel, can leave
 _CLEARLY_WORSE = 2  # times the misfit of the best layout
 _NO_MISFIT = 1e-6
 _TURNS_SEARCHED = 8
-_ZOOMS = np.arange(1.02, 1.62, 0.02).tolist()
-_UNSMOOTHED: tuple[Interpolation, ...] = ("bilinear", "nearest", "nearest-floor")
+_ZOOM_STEP = 0.02
+_MOST_ZOOM = 1.6
+_UNSMOOTHED: tuple[Interpolation, ...] = ("bilinear", "area", "nearest", "nearest-floor")
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class Layout:
     unsmoothed: Interpolation | None = None
     # Libraries differ in how they round a side, and the place of the middle.
     rounds_up: bool = False
+    middle: Middle = "round"
     offset: tuple[int, ...] | None = None
 
     def framing(self, shape: tuple[int, ...], size: tuple[int, ...]) -> Framing:
@@ -53,6 +56,7 @@ class Layout:
             flipped=self.flipped,
             resize=tuple(max(int(side), 1) for side in whole),
             size=size,
+            middle=self.middle,
             offset=self.offset,
             interpolation=self.unsmoothed or "bilinear",
             antialias=self.unsmoothed is None,
@@ -88,11 +92,25 @@ def find_layout(scan: np.ndarray, made: np.ndarray, likely: Layout | None) -> La
 
 
 def _refined(layout: Layout, match: "_Match") -> Layout:
-    zoomed = [replace(layout, fit=fit, zoom=zoom) for fit in ("stretch", "fill") for zoom in _ZOOMS]
-    starts = [layout, min(zoomed, key=match.misfit)]
+    starts = [layout, *(_zoomed(replace(layout, fit=fit), match) for fit in ("stretch", "fill"))]
     rounded = [min(_roundings(start), key=match.misfit) for start in starts]
     unsmoothed = [replace(each, unsmoothed=name) for each in rounded for name in _UNSMOOTHED]
     return min([*rounded, *unsmoothed], key=match.misfit)
+
+
+def _zoomed(layout: Layout, match: "_Match") -> Layout:
+    """The best zoom that resizes the shorter side to whole pixels, as 256 for a crop of 224."""
+    shorter = min(match.size)
+    step = ceil(_ZOOM_STEP * shorter)
+
+    def with_side(side: int) -> Layout:
+        return replace(layout, zoom=side / shorter)
+
+    def best_of(sides: range) -> int:
+        return min(sides, key=lambda side: match.misfit(with_side(side)))
+
+    roughly = best_of(range(shorter + step, ceil(_MOST_ZOOM * shorter) + 1, step))
+    return with_side(best_of(range(roughly - step + 1, roughly + step)))
 
 
 def _roundings(layout: Layout) -> Iterator[Layout]:
@@ -105,7 +123,8 @@ def _roundings(layout: Layout) -> Iterator[Layout]:
 
 
 def _fits(layout: Layout) -> list[Layout]:
-    return [replace(layout, fit=fit) for fit in get_args(Fit)]
+    fits = [replace(layout, fit=fit) for fit in get_args(Fit)]
+    return [*fits, replace(layout, fit="as it is", middle="floor")]
 
 
 def _turned(layout: Layout) -> Iterator[Layout]:
@@ -122,7 +141,7 @@ class _Match:
 
     def __init__(self, scan: np.ndarray, made: np.ndarray) -> None:
         self._shape = scan.shape
-        self._size = made.shape
+        self.size = made.shape
         self._scan = resize(scan, _at_most(scan.shape, _FRAMED_SIDE[scan.ndim]))
         self._shrink = min(1, _FRAMED_SIDE[made.ndim] / max(made.shape))
         self._made = resize(made, _at_most(made.shape, _COMPARED_SIDE[made.ndim]))
@@ -147,7 +166,7 @@ class _Match:
         return min(map(self._misfit, moved)) >= misfit - _NO_MISFIT
 
     def _framed(self, layout: Layout) -> np.ndarray:
-        framing = layout.framing(self._shape, self._size)
+        framing = layout.framing(self._shape, self.size)
         assert isinstance(framing.resize, tuple)
         small = replace(
             framing,
