@@ -56,6 +56,8 @@ def twin_of(network: Network, cases: pd.DataFrame) -> Network:
 class TorchGraph(nn.Module):
     """Each node is a layer, named after its output. It runs on the CPU, as the original does."""
 
+    converted: Any
+
     def __init__(self, original: Onnx) -> None:
         super().__init__()
         converted = _converted(original.content)
