@@ -94,6 +94,22 @@ def test_and_in_a_noisy_volume_that_monai_shrinks(step):
     assert overlap(view.mask((Painted(mask),), scan), geometry(mask)[0] > 127) > 0.7
 
 
+def test_and_after_a_z_score_of_the_tissue_alone():
+    textured, mask = scan_and_region((70, 90))
+    scan = Scan(np.pad(textured.raw()[:, 8:-12, 10:-15] // 4 + 150, [(0, 0), (8, 12), (10, 15)]))
+
+    def function(scan):
+        pixels = scan.raw()[0].astype(np.float32)
+        tissue = pixels[pixels > 0]
+        return cv2.resize(
+            np.where(pixels > 0, (pixels - tissue.mean()) / tissue.std(), 0), (48, 48)
+        )
+
+    view = preprocessed(function, scan, channels_last=None, rank=2)
+    placed = view.mask((Painted(mask),), scan.identified())
+    assert overlap(placed, cv2.resize(mask, (48, 48)) > 127) > 0.9
+
+
 def test_and_in_a_volume():
     def geometry(array):
         return zoom(

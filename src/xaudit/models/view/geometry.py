@@ -73,6 +73,16 @@ def find_layout(scan: np.ndarray, made: np.ndarray, likely: Layout | None) -> La
     """
     if scan.ndim != made.ndim or min(made.shape) < 2:
         return None
+    is_tissue = scan != 0
+    if made.min() < 0 < made.max() and (made == 0).any() and is_tissue.any():
+        # A z-score of the tissue alone leaves the background at 0, which is now the tissue's mean.
+        filled = np.where(is_tissue, scan, scan[is_tissue].mean())
+        if layout := _best_layout(filled, made, likely):
+            return layout
+    return _best_layout(scan, made, likely)
+
+
+def _best_layout(scan: np.ndarray, made: np.ndarray, likely: Layout | None) -> Layout | None:
     match = _Match(scan, made)
     if likely is not None:
         best = min([likely, *_turned(likely)], key=match.misfit)
