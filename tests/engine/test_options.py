@@ -31,7 +31,7 @@ def keywords_of(function, options):
 def test_each_key_of_a_spec_is_a_keyword():
     assert set(Evaluation.model_fields) <= keywords_of(xaudit.score, Options)
     keys = {*Evaluation.model_fields, *ModelSpec.model_fields, *Spec.model_fields}
-    assert keys - keywords_of(xaudit.audit, AuditOptions) == {"recipe", "load", "models"}
+    assert keys - keywords_of(xaudit.audit, AuditOptions) == {"recipe", "load", "url", "models"}
 
 
 @pytest.mark.parametrize(

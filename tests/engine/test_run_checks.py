@@ -85,7 +85,11 @@ def wide_audit():
         "models": {
             "a": trees | {"explainers": ["tree-importance", "shap"]},
             "b": trees | {"explainers": ["tree-importance"]},
-            "c": {"load": lambda table: table.age / 200, "explainers": []},
+            "c": {
+                "load": lambda table: table.age / 200,
+                "explainers": [],
+                "trained_on": ["nobody"],
+            },
         },
         "protocol": {"folds": 2},
         "evaluation": {"resamples": 200},

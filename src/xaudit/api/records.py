@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import pandas as pd
 
 from xaudit.engine import baseline as baselines
 from xaudit.engine.result import PathLike, Result, as_record, finish
@@ -11,9 +13,6 @@ from xaudit.engine.verify.verification import Verification
 from xaudit.record import folder
 from xaudit.verdicts.gate.gate import Gate
 from xaudit.verdicts.gate.gate import gate as judge_run
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def load(run: PathLike) -> Result:
@@ -84,7 +83,7 @@ def accept(run: Result | PathLike, baseline: PathLike, *, reset_floors: bool = F
 
 
 def claims(
-    stated: "PathLike | Mapping[str, Any] | pd.DataFrame",
+    stated: PathLike | Mapping[str, Any] | pd.DataFrame,
     run: Result | PathLike | None = None,
     out: PathLike | None = None,
     *,

@@ -106,6 +106,8 @@ def _training_table(given: object, spec: DataSpec, folder: Path) -> tuple[Table,
         return Table(Source(table=given, **keys), folder), spec.image
 
     array = np.asarray(given)
+    if array.ndim == 0:
+        raise InputError("`trained_on` must be a file, a folder, or a list of subject IDs.")
     if array.ndim == 2:
         frame = pd.DataFrame(array).add_prefix("x")  # as an audited array's columns are named
     elif array.ndim > 2 or (spec.image and all(map(_is_a_file, array.tolist()))):

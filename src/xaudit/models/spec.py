@@ -35,7 +35,7 @@ ONLY_WITH = {
 def _without_text(value: object) -> object:
     """A list of IDs becomes an array, of which a run folder records only that it is one."""
     if isinstance(value, list | tuple | set):
-        return np.array(list(value))
+        return np.array(list(value))  # a ragged one is refused, as a ValueError
     return value
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+import vendors
 from model_helpers import cohort_of
 from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
@@ -188,3 +189,13 @@ def test_so_do_those_of_three_classes():
     others = softmax(logits, axis=1)[:, 1:].sum(axis=1)
     expected = roc_auc_score(labels == 0, -others)
     assert result.finding("auroc", class_=0).value == pytest.approx(expected)
+
+
+def test_a_transformers_small_logits_are_logits():
+    model = torch.nn.Sequential(torch.nn.LayerNorm(4), torch.nn.Linear(4, 2))
+    torch.nn.init.constant_(model[1].bias, 0.3)
+    model[1].weight.data = torch.tensor([[0.05, 0, 0, 0], [0, 0.05, 0, 0]])
+    cases = torch.randn(20, 4, generator=torch.Generator().manual_seed(0))
+    result = xaudit.audit(model, cases, [0, 1] * 10, **vendors.QUICK)
+    expected = model(cases).softmax(dim=1)[:, 1].detach().numpy()
+    assert vendors.scores(result) == pytest.approx(expected, abs=1e-6)

@@ -52,7 +52,10 @@ def test_its_inner_splits_keep_subjects_whole(recipe, folds, monkeypatch):
     # scikit-learn's own folds follow the rows, so they would part these two visits.
     first_visits_first = np.r_[0:40:2, 1:40:2]
     fit(recipe, small_cohort().take(first_visits_first), seed=0)
-    assert Spy.overlaps == [set()] * folds
+    assert Spy.overlaps[:folds] == [set()] * folds
+    assert all(
+        Spy.overlaps[folds:]
+    )  # the fitted recipe is asked for its threshold, on its own cases
 
 
 def test_it_gets_the_users_labels_and_answers_in_the_cohorts_order():

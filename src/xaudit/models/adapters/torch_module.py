@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
+from torch import nn
 
 from xaudit.data.arrays import Floats
 from xaudit.data.cohort import Cohort
@@ -31,6 +32,7 @@ from xaudit.models.adapters.outputs import (
 from xaudit.models.model import Model
 from xaudit.models.nn.layers import unreadable_layer
 from xaudit.models.nn.network import Network
+from xaudit.models.nn.tracing import trace
 from xaudit.models.set_up import SetUp
 from xaudit.models.spec import ModelSpec
 from xaudit.models.view.image_spec import ImageSpec
@@ -85,7 +87,9 @@ def _kind(network: Network, outputs: Floats, stated: str | None, cohort: Cohort)
     if not (is_in_doubt and network.differentiable):
         return kind_of(outputs, stated)
     far_out = _outputs_far_out(network, probes_of(cohort))
-    if far_out is not None and lie_in_unit_range(far_out):
+    is_bounded = far_out is not None and lie_in_unit_range(far_out)
+    # A transformer's last norm keeps its logits small, whatever its input.
+    if is_bounded and not _ends_in_dense_layer(network, cohort.inputs[:1]):
         return kind_of(outputs, stated)
 
     # It has no sigmoid. Yet a regression on the labels would give risks without one.
@@ -97,6 +101,21 @@ def _kind(network: Network, outputs: Floats, stated: str | None, cohort: Cohort)
         "its outputs lie in 0..1 for these cases, but nothing seems to keep them there. "
         'Set `output` to "logits" or "probabilities".'
     )
+
+
+@torch.no_grad()
+def _ends_in_dense_layer(network: Network, case: pd.DataFrame) -> bool:
+    module = network.ready(case)
+    if not any(isinstance(layer, nn.Linear) for layer in module.modules()):
+        return False
+    tensors = network.tensors(case)
+    output = network.raw(*tensors)
+    for call in trace(module, network.as_taken(tensors)):
+        if isinstance(call.module, nn.Linear) and call.inputs:
+            dense = call.module(call.inputs[0])
+            if dense.shape == output.shape and torch.allclose(dense, output):
+                return True
+    return False
 
 
 def _outputs_far_out(network: Network, probes: pd.DataFrame) -> Floats | None:
