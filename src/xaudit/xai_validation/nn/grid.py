@@ -231,4 +231,4 @@ def _fit(grid: Grid, places: Floats) -> tuple[Grid, float] | None:
         explained += along_axis
         if travel < 0:
             mirrored.append(image_axis)
-    return replace(grid, mirrored=tuple(mirrored)), explained / np.nansum(places**2)
+    return replace(grid, mirrored=tuple(mirrored)), float(explained / np.nansum(places**2))
