@@ -110,3 +110,30 @@ def test_a_pickled_network_is_explained_only_with_consent(tmp_path):
         xaudit.audit(path, IMAGES, LABELS, **SMALL)
     dataset = list(zip(IMAGES, LABELS, strict=True))
     assert not xaudit.audit(path, dataset, allow_pickle=True, **SMALL).crashed
+
+
+class RescalesEachImage(nn.Module):
+    def __init__(self, by_range):
+        super().__init__()
+        self.by_range = by_range
+        self.inner = cnn()
+
+    def forward(self, images):
+        sides = (1, 2, 3)
+        if self.by_range:
+            images = images - images.amin(sides, keepdim=True)
+            return self.inner(images / images.amax(sides, keepdim=True))
+        return self.inner(
+            (images - images.mean(sides, keepdim=True)) / images.std(sides, keepdim=True)
+        )
+
+
+@pytest.mark.parametrize("by_range", [True, False])
+def test_a_network_that_rescales_each_image_keeps_its_layout(by_range):
+    model = RescalesEachImage(by_range)
+    images = IMAGES.clone()
+    images[:, :, 8:] *= 0.1
+    batch = audited_batch(model, images)
+    attribution = grad_cam.explain(batch)
+    assert_same_maps(attribution.values, captum_cam(model, attribution.layers[0], batch))
+    assert attribution.layers == ["inner.4"]

@@ -14,6 +14,7 @@ from xaudit.data.arrays import Floats
 _MOST_EXTRA_TOKENS = 16  # class and register tokens, which stand for no patch
 _MOST_OBLONG = 8  # a patch's longest side, in its shortest
 _LEAST_RESPONDING = 0.25  # of the cells, of which a network may mask many
+_LEAST_MIRRORED = 0.15  # travel: mirroring is rare, and a faint trend must not turn a map over
 _FEW_CELLS = 16  # fewer can line up by chance, so that more is asked of them
 
 
@@ -227,6 +228,8 @@ def _fit(grid: Grid, places: Floats) -> tuple[Grid, float] | None:
         travel = expected @ place / (expected @ expected)
         along_axis = travel**2 * (expected @ expected)
         if abs(travel) < bar.travel or along_axis < bar.correlation**2 * (place @ place):
+            return None
+        if -_LEAST_MIRRORED < travel < 0:
             return None
         explained += along_axis
         if travel < 0:

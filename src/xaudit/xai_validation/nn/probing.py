@@ -17,6 +17,8 @@ _SLABS = 4  # across each axis of the image
 # The noise, in ranges of the image. The loud one is for layers whose threshold the other misses.
 _QUIET = 1.0
 _LOUD = 50.0
+_FAINT = 0.02  # for networks that scale each image by its own range or spread
+_EVERYWHERE = 0.9  # of an output, if it changes with a quarter of the image
 _ACTIVATIONS_AT_ONCE = 4_000_000  # one round of disturbances serves as many layers as this allows
 _LEAST_CROP = 0.05  # of a side, at its start
 _LEAST_CROP_AT_END = 0.25  # strides that do not divide a side also leave some of its end unseen
@@ -41,6 +43,7 @@ class Probe:
         self._example = [tensor.detach() for tensor in example]
         self._taps = taps
         self._operators = operators
+        self._is_faint = False
         self._changes: dict[Site, list[Tensor]] = {}
         self._grids: dict[Site, Grid | None] = {}
 
@@ -50,6 +53,15 @@ class Probe:
         draws = torch.randn(image.shape, generator=torch.Generator().manual_seed(0))
         brightness_range = float(image.max() - image.min()) or 1.0
         self._noise = draws.to(image) * brightness_range
+
+    def suit_noise_to(self, first_features: Site) -> None:
+        """Keep the noise faint, and within the image's range, if the network rescales each image.
+
+        Loud noise would change that scale, and so every cell, which can pass for a mirrored grid.
+        """
+        quarter = slice(0, ceil(self._size[0] / _SLABS))
+        change = self._change([first_features], 0, quarter, _QUIET)[first_features]
+        self._is_faint = bool(change.count_nonzero() > _EVERYWHERE * change.numel())
 
     def grid(self, site: Site) -> Grid | None:
         """The layout of a site's output, or None if it does not follow position."""
@@ -109,7 +121,10 @@ class Probe:
         """The squared change at each site, when there is noise on these pixels of one axis."""
         image = self._example[self._position].clone()
         slab = (slice(None),) * (2 + axis) + (pixels,)
-        image[slab] += loudness * self._noise[slab]
+        if self._is_faint:
+            image[slab] = (image[slab] + _FAINT * self._noise[slab]).clamp(image.min(), image.max())
+        else:
+            image[slab] += loudness * self._noise[slab]
         tensors = list(self._example)
         tensors[self._position] = image
 

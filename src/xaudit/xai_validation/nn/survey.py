@@ -46,6 +46,11 @@ class Survey:
         self._gradient = cache(self._find_gradient)
         self._steps = cache(self._find_steps)
 
+        for site in self.taps:
+            if self.probe.could_be_grid(site) and self.filters(site) > 0:
+                self.probe.suit_noise_to(site)
+                break
+
     def last_first(self) -> list[Site]:
         """The sites from which the output is computed."""
         steps = steps_to(self._score.grad_fn)
